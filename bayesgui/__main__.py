@@ -1,0 +1,3 @@
+from bayesgui.cli import main
+
+raise SystemExit(main())

@@ -1,0 +1,1 @@
+"""Reading data, and loading and saving projects."""

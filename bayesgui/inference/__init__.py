@@ -1,0 +1,1 @@
+"""How a question is answered: the maximum, the posterior and its summaries."""

@@ -1,0 +1,26 @@
+"""Cancellation and progress for long computations, without threading them through every call."""
+
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from contextvars import ContextVar
+
+
+class CancelledError(Exception):
+    pass
+
+
+_is_cancelled: ContextVar[Callable[[], bool]] = ContextVar("is_cancelled", default=lambda: False)
+
+
+@contextmanager
+def cancelled_when(condition: Callable[[], bool]) -> Iterator[None]:
+    token = _is_cancelled.set(condition)
+    try:
+        yield
+    finally:
+        _is_cancelled.reset(token)
+
+
+def checkpoint() -> None:
+    if _is_cancelled.get()():
+        raise CancelledError

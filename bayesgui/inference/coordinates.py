@@ -1,0 +1,203 @@
+"""Unbounded coordinates u for the parameters, in which bounds and poles become smooth tails."""
+
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from bayesgui.inference.ascent import ascend
+from bayesgui.inference.peak import inverse
+from bayesgui.inference.posterior import Expansion, Posterior
+from bayesgui.inference.search import NEGLIGIBLE, off_bounds
+from bayesgui.model.expression import Array
+
+
+class Coordinate:
+    """The logit between two bounds, the log of the distance from one, or else a plain shift.
+
+    u = 0 at `anchor`, and values are reckoned from there, so that 1e7 ± 0.1 keeps its digits.
+    """
+
+    def __init__(self, posterior: Posterior, index: int, anchor: float) -> None:
+        self._posterior, self._index, self.anchor = posterior, index, anchor
+        self.bounds = float(posterior.low[index]), float(posterior.high[index])
+        self._gaps = anchor - self.bounds[0], self.bounds[1] - anchor
+        self._a, self._b = 1 / self._gaps[0], 1 / self._gaps[1]
+        self.bounded = self._a + self._b > 0
+        # Nearer a bound than this, floats cannot tell the value from the bound.
+        self._resolved = [
+            sign * max(self.reach(side, gap / max(1e-13 * abs(bound), 1e-60 * gap), 1) * sign, 5)
+            if math.isfinite(bound)
+            else sign * (200 if self.bounded else math.inf)
+            for side, (sign, bound, gap) in enumerate(
+                zip((-1, 1), self.bounds, self._gaps, strict=True)
+            )
+        ]
+
+    def place(self, u: Array) -> tuple[Array, Array]:
+        """The parameter's value and log(d value / d u)."""
+        if not self.bounded:
+            return self.anchor + u, np.zeros_like(u)
+        held = np.minimum(np.maximum(u, self._resolved[0]), self._resolved[1])
+        growth = np.exp(held)
+        share = 1 / (self._a + self._b * growth)
+        offset = np.expm1(held) * share
+        value, span = self.anchor + offset, (self._a + self._b) * share
+        if self._a:
+            distance = self._gaps[0] * growth * span
+            value = np.where(distance < -offset, self.bounds[0] + distance, value)
+        if self._b:
+            distance = self._gaps[1] * span
+            value = np.where(distance < offset, self.bounds[1] - distance, value)
+        log_slope = held + np.log(span * share)
+        if (beyond := u - held).any():
+            log_slope += beyond * np.where(beyond < 0, self._powers[0], -self._powers[1])
+        return value, log_slope
+
+    def locate(self, value: Array) -> Array:
+        offset = value - self.anchor
+        if not self.bounded:
+            return offset
+        above = np.log((value - self.bounds[0]) * self._a) if self._a else 0.0
+        below = np.log((self.bounds[1] - value) * self._b) if self._b else 0.0
+        return np.asarray(above - below)
+
+    def bend(self, u: Array) -> Array:
+        """The derivative of the log slope."""
+        if not self.bounded:
+            return np.zeros_like(u)
+        return np.asarray(1 - 2 / (1 + self._a / self._b * np.exp(-u))) if self._b else u * 0 + 1
+
+    def reach(self, side: int, factor: float, scale: float) -> float:
+        """The u that is `factor` widths out, or `factor` times nearer the bound on that side."""
+        sign, gap, other_gap = 2 * side - 1, self._gaps[side], self._gaps[1 - side]
+        if not self.bounded:
+            return sign * factor * scale
+        if math.isinf(gap):
+            return sign * math.log1p(factor * scale)
+        return sign * (math.log(factor) + math.log1p(gap / other_gap))
+
+    @cached_property
+    def _powers(self) -> list[float]:
+        """Past the last resolved value, the prior's mass goes as this power of the distance."""
+        powers = []
+        for edge, inward, bound in zip(self._resolved, (7, -7), self.bounds, strict=True):
+            values = self.place(np.array([edge, edge + inward]))[0]
+            prior = np.diff(self._posterior.log_prior(self._index, values) + np.zeros(2))
+            powers.append(float(np.nan_to_num(1 + prior / np.diff(np.log(abs(values - bound))))[0]))
+        return powers
+
+
+@dataclass(frozen=True)
+class Centre:
+    """A maximum of the density in u, with its covariance there."""
+
+    u: Array
+    covariance: Array
+    conditional_sd: Array
+    log_density: float
+
+    @cached_property
+    def sd(self) -> Array:
+        return np.sqrt(self.covariance.diagonal())
+
+
+class Space:
+    """The posterior as a density in u."""
+
+    def __init__(self, posterior: Posterior, anchor: Array) -> None:
+        self.posterior = posterior
+        self.coordinates = [Coordinate(posterior, i, float(a)) for i, a in enumerate(anchor)]
+        self.bounded = np.array([coordinate.bounded for coordinate in self.coordinates])
+        self._fallback_sd = np.where(self.bounded | (anchor == 0), 1, np.abs(anchor))
+
+    def place(self, u: Sequence[Array]) -> tuple[list[Array], list[Array]]:
+        """The values, and each one's own share of the log density: its prior and its slope."""
+        values, shares = [], []
+        for index, (coordinate, each) in enumerate(zip(self.coordinates, u, strict=True)):
+            value, log_slope = coordinate.place(each)
+            values.append(value)
+            shares.append(log_slope + self.posterior.log_prior(index, value))
+        return values, shares
+
+    def log_density(self, u: Sequence[Array]) -> Array:
+        values, shares = self.place(u)
+        return np.fmax(sum(shares, self.posterior.coupled(values)), -np.inf)
+
+    def locate(self, points: Array) -> Array:
+        return np.array([c.locate(v) for c, v in zip(self.coordinates, points.T, strict=True)]).T
+
+    def expand(self, u: Array) -> Expansion:
+        value, log_slope, bend = np.empty((3, *u.shape))
+        for index, coordinate in enumerate(self.coordinates):
+            value[:, index], log_slope[:, index] = coordinate.place(u[:, index])
+            bend[:, index] = coordinate.bend(u[:, index])
+        state, slope = self.posterior.expand(value), np.exp(log_slope)
+        state.value += log_slope.sum(axis=1)
+        state.gradient *= slope
+        extra = state.gradient * bend + (bend * bend - 1) / 2 * self.bounded
+        state.gradient += bend
+        outer, identity = slope[:, None] * slope[..., None], np.eye(u.shape[1])
+        state.hessian[:] = state.hessian * outer + identity * extra[:, None]
+        state.fisher[:] = (
+            state.fisher * outer + identity * (np.abs(extra) + 1e-3 * self.bounded)[:, None]
+        )
+        return state
+
+    def climb(
+        self, u: Array, movable: np.ndarray | bool = True, tolerance: float = 0.02
+    ) -> tuple[Array, Expansion]:
+        limit = np.where(self.bounded, 130, np.inf)
+        return ascend(
+            self.expand,
+            u,
+            (-limit, limit),
+            movable=movable,
+            longest_step=limit / 50,
+            tolerance=tolerance,
+            steps=60,
+        )
+
+    def centre(self, u: Array, state: Expansion, row: int) -> Centre:
+        precision = -state.hessian[row]
+        covariance, conditional = inverse(precision), precision.diagonal() ** -0.5
+        if covariance is None or abs(state.gradient[row] @ covariance @ state.gradient[row]) > 1:
+            # A flat top, a cusp or an edge: the curvature is a guide only if the fall bears it out.
+            measured, conditional = self._half_widths(u[row]), state.fisher[row].diagonal() ** -0.5
+            borne_out = np.abs(np.log(conditional / measured)) < 2
+            conditional = np.where(borne_out, conditional, measured)
+            covariance = inverse(state.fisher[row]) if borne_out.all() else None
+        if covariance is None:
+            covariance = np.diag(conditional**2)
+        # A wider spread in a log coordinate is a plateau, which the tails will find.
+        shrink = np.where(self.bounded, np.minimum(2 * covariance.diagonal() ** -0.5, 1), 1)
+        conditional = np.minimum(conditional, np.where(self.bounded, 2, np.inf))
+        covariance = covariance * shrink * shrink[:, None]
+        return Centre(u[row], covariance, conditional, float(state.value[row]))
+
+    def _half_widths(self, u: Array) -> Array:
+        """Along each axis, how far the log density stays within 1 of its value at `u`."""
+        widths, distances = self._fallback_sd.copy(), 10.0 ** np.arange(-45, 45, 0.5)
+        for k, direction in enumerate(np.eye(u.size)):
+            steps = np.concatenate([[0], distances, -distances])
+            density = self.log_density(list((u + steps[:, None] * direction).T))
+            fallen = (density[1:] < density[0] - 1).reshape(2, -1)
+            if (first := fallen.argmax(axis=1).max()) > 0:
+                widths[k] = distances[first - 1]
+        return widths
+
+
+def settle(posterior: Posterior, modes: Array) -> tuple[Space, list[Centre]]:
+    """Coordinates for the posterior, and where its mass gathers in them, best first."""
+    inner = np.array([off_bounds(posterior, mode) for mode in modes])
+    space = Space(posterior, inner[0])
+    u, state = space.climb(space.locate(inner) if len(inner) > 1 else np.zeros_like(inner))
+    centres: list[Centre] = []
+    for row in np.argsort(-state.value).tolist():
+        if centres and not state.value[row] > centres[0].log_density - NEGLIGIBLE:
+            break
+        if all((np.abs(u[row] - centre.u) > centre.sd).any() for centre in centres):
+            centres.append(space.centre(u, state, row))
+    return space, centres

@@ -1,0 +1,162 @@
+"""One quantity's distribution as a fine table, and the intervals that are read from it."""
+
+import math
+from dataclasses import dataclass
+from functools import cached_property
+from itertools import pairwise
+from typing import Any
+
+import numpy as np
+
+from bayesgui.model.expression import Array
+from bayesgui.model.project import IntervalKind
+
+Span = tuple[float, float]
+_LADDER = np.arange(33) / 32
+
+
+@dataclass(frozen=True)
+class Distribution:
+    """`x` rises, and `cumulative` runs from 0 to 1. A moment that does not exist is None."""
+
+    x: Array
+    density: Array
+    cumulative: Array
+    mean: float | None
+    sd: float | None
+    bounds: Span = (-math.inf, math.inf)
+
+    def quantile(self, probability: float) -> float:
+        return float(np.interp(probability, self.cumulative, self.x))
+
+    def probability(self, low: float, high: float) -> float:
+        below, above = np.interp((low, high), self.x, self.cumulative)
+        return float(above - below)
+
+    def density_at(self, x: Array) -> Array:
+        return np.interp(x, self.x, self.density, left=0, right=0)
+
+    @cached_property
+    def width(self) -> float:
+        """Half the central 68% interval: a spread that exists even where the sd does not."""
+        return (self.quantile(0.8413) - self.quantile(0.1587)) / 2
+
+    @cached_property
+    def mode(self) -> float:
+        top = int(np.argmax(self._ranking))
+        for end in (0, -1):
+            if self._ranking[end] >= self._ranking[top] * (1 - 1e-6) and self.x[end] in self.bounds:
+                return float(self.x[end])
+        if not 0 < top < self.x.size - 1:
+            return float(self.x[top])
+        left, _, right = (self.x[top - 1 : top + 2] - self.x[top]).tolist()
+        fall_left, _, fall_right = (self._ranking[top] - self._ranking[top - 1 : top + 2]).tolist()
+        divisor = right * fall_left - left * fall_right
+        shift = (right**2 * fall_left - left**2 * fall_right) / (2 * divisor) if divisor else 0
+        return float(self.x[top] + shift)
+
+    @cached_property
+    def curvature_sd(self) -> float | None:
+        """The error bar of the Gaussian that matches this curve at its mode."""
+        z = (self.x - self.mode) / self.width
+        near = (np.abs(z) < 0.25) & (self.density > 0)
+        if self.mode in self.bounds or np.unique(z[near]).size < 8:
+            return None
+        curvature = -2 * np.polynomial.polynomial.polyfit(z[near], np.log(self.density[near]), 4)[2]
+        return self.width / math.sqrt(curvature) if curvature > 1e-3 else None
+
+    def interval(self, kind: IntervalKind, level: float) -> list[Span]:
+        if kind == "shortest":
+            return self.shortest(level)
+        if kind == "upper":
+            return [(self.bounds[0], self.quantile(level))]
+        if kind == "lower":
+            return [(self.quantile(1 - level), self.bounds[1])]
+        return [(self.quantile((1 - level) / 2), self.quantile((1 + level) / 2))]
+
+    def shortest(self, level: float) -> list[Span]:
+        """Everything above the density that holds `level`: in pieces, if there are several modes."""
+        ranking, mass = self._ranking, np.diff(self.cumulative)
+        low, high = np.minimum(ranking[1:], ranking[:-1]), np.maximum(ranking[1:], ranking[:-1])
+        # Putting each cell wholly at its lower density, or at its higher, brackets the threshold.
+        bracket = []
+        for height in (low, high):
+            order = np.argsort(height, kind="stable")
+            rank = min(np.searchsorted(mass[order].cumsum(), 1 - level), mass.size - 1)
+            bracket.append(height[order[rank]])
+        heights = bracket[0] + (bracket[1] - bracket[0]) * _LADDER
+        crossed = (high > heights[0]) & (low < heights[-1])
+        share = (heights[:, None] - low[crossed]) / np.maximum((high - low)[crossed], 1e-300)
+        left_out = mass[high <= heights[0]].sum() + np.clip(share, 0, 1) @ mass[crossed]
+        threshold = np.interp(1 - level, left_out, heights)
+        inside = ranking >= threshold
+        cells = np.flatnonzero(inside[1:] != inside[:-1])
+        fraction = (threshold - ranking[cells]) / (ranking[cells + 1] - ranking[cells])
+        ends = (self.x[cells] + fraction * (self.x[cells + 1] - self.x[cells])).tolist()
+        ends = [float(self.x[0])] * int(inside[0]) + ends + [float(self.x[-1])] * int(inside[-1])
+        return self._tidied(list(zip(ends[::2], ends[1::2], strict=True)), level)
+
+    @cached_property
+    def modes(self) -> list[float]:
+        """Highest first: the humps that hold 1% or more, parted by dips to under half."""
+        rise = np.diff(self._ranking) > 0
+        dips = np.flatnonzero(rise[1:] & ~rise[:-1]) + 1
+        edges = [0]
+        for dip in dips[np.abs(self.cumulative[dips] - 0.5) < 0.49].tolist():
+            lower = min(self.density[edges[-1] : dip].max(), self.density[dip:].max())
+            if (
+                self.density[dip] < lower / 2
+                and self.cumulative[dip] > self.cumulative[edges[-1]] + 0.01
+            ):
+                edges.append(dip)
+        if len(edges) == 1:
+            return [self.mode]
+        tops = [a + int(self.density[a:b].argmax()) for a, b in pairwise([*edges, self.x.size])]
+        return [float(self.x[top]) for top in sorted(tops, key=lambda top: -self.density[top])]
+
+    def extent(self, tail: float = 3e-4) -> Span:
+        """A range worth drawing: out to `tail`, but not far along a heavy one; a near bound too."""
+        core = self.quantile(0.05), self.quantile(0.95)
+        low = max(self.quantile(tail), core[0] - 0.8 * (core[1] - core[0]))
+        high = min(self.quantile(1 - tail), core[1] + 0.8 * (core[1] - core[0]))
+        room = (high - low) or 1e-6 * abs(low) or 1.0
+        return (
+            self.bounds[0] if low - self.bounds[0] < 0.3 * room else low - 0.06 * room,
+            self.bounds[1] if self.bounds[1] - high < 0.3 * room else high + 0.06 * room,
+        )
+
+    @cached_property
+    def top(self) -> float:
+        """The greatest density worth drawing: a pole runs off the plot."""
+        typical = np.interp(np.linspace(0.01, 0.99, 50), self.cumulative, self.density)
+        return float(min(self.density.max(), 3 * np.sort(typical)[35]))
+
+    def summary(self, level: float) -> dict[str, Any]:
+        wanted = (0.5, level, 1 - level, (1 - level) / 2, (1 + level) / 2)
+        median, upper, lower, *central = np.interp(wanted, self.cumulative, self.x).tolist()
+        return {
+            "mode": self.mode,
+            "mean": self.mean,
+            "sd": self.sd,
+            "median": median,
+            "upper": upper,
+            "lower": lower,
+            "central": central,
+            "shortest": [list(piece) for piece in self.shortest(level)],
+        }
+
+    @cached_property
+    def _ranking(self) -> Array:
+        """The density, tilted by a hair toward the median so that a plateau has one top."""
+        return self.density * (1 - 2e-5 * np.abs(self.cumulative - 0.5))
+
+    def _tidied(self, pieces: list[Span], level: float) -> list[Span]:
+        """Without the slivers and gaps that hold too little to be more than rounding."""
+        least = 1e-4 * min(level, 1 - level)
+        tidy = pieces[:1]
+        for low, high in pieces[1:]:
+            if self.probability(tidy[-1][1], low) < least and low - tidy[-1][1] < 0.02 * self.width:
+                tidy[-1] = (tidy[-1][0], high)
+            else:
+                tidy.append((low, high))
+        return [p for p in tidy if len(tidy) == 1 or self.probability(*p) >= least] or tidy

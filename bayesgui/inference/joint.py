@@ -1,0 +1,122 @@
+"""The joint density of two parameters, with any others integrated out."""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from bayesgui.inference.distribution import Span
+from bayesgui.inference.interpolation import refine
+from bayesgui.inference.peak import Peak
+from bayesgui.inference.result import Result
+from bayesgui.model.expression import Array
+
+NODES = 110  # along each axis
+
+
+@dataclass(frozen=True)
+class Plane:
+    """Rows of nodes: row i has one value `rows[i]` of one parameter, and `across[i]` of the other.
+
+    The rows run along the plot's x axis, or along its y axis if `flipped`.
+    """
+
+    rows: Array
+    across: Array
+    log_density: Array
+    mass: Array
+    flipped: bool = False
+
+    def level_holding(self, probability: float) -> float:
+        """The log density of the contour that encloses `probability`."""
+        return float(np.interp(probability, *self._enclosed))
+
+    def level_at(self, fraction_of_maximum: float) -> float:
+        return float(self.log_density.max() + np.log(fraction_of_maximum))
+
+    def contour(self, level: float) -> tuple[Array, Array]:
+        """x and y, with NaN between separate pieces."""
+        points = self._contours.lines(level)[0][0]
+        x, y = np.empty((2, 0)) if points is None else points.T
+        return (y, x) if self.flipped else (x, y)
+
+    def image(self, x_range: Span, y_range: Span, size: int) -> Array:
+        """Density from 0 to 1 at the pixels' centres, indexed [y, x]. A pole saturates."""
+        centres = (np.arange(size) + 0.5) / size
+        along, over = (
+            low + (high - low) * centres
+            for low, high in ((y_range, x_range) if self.flipped else (x_range, y_range))
+        )
+        place = np.interp(along, self.rows, np.arange(self.rows.size))
+        row = np.minimum(place.astype(int), self.rows.size - 2)
+        weight = (place - row)[:, None]
+        across, values = (
+            a[row] + weight * (a[row + 1] - a[row]) for a in (self.across, self.log_density)
+        )
+        picture = np.array(
+            [np.interp(over, *line, -1e3, -1e3) for line in zip(across, values, strict=True)]
+        )
+        picture[(along < self.rows[0]) | (along > self.rows[-1])] = -1e3
+        picture = np.exp(np.clip(picture - self.level_holding(0.03), -20, 0))
+        return picture if self.flipped else picture.T
+
+    @cached_property
+    def _enclosed(self) -> tuple[Array, Array]:
+        order = np.argsort(-self.log_density, axis=None)
+        mass = self.mass.ravel()[order]
+        return (mass.cumsum() - mass / 2) / mass.sum(), self.log_density.ravel()[order]
+
+    @cached_property
+    def _contours(self):  # type: ignore[no-untyped-def]
+        from contourpy import contour_generator
+
+        rows = np.broadcast_to(self.rows[:, None], self.across.shape)
+        return contour_generator(rows, self.across, self.log_density, line_type="ChunkCombinedNan")
+
+
+@np.errstate(all="ignore")
+def plane(result: Result, x: int, y: int) -> Plane:
+    assert result.space is not None
+    d = len(result.peak.names)
+    # A mesh that follows a ridge has rows only for its outer parameter and the next.
+    mesh, i, j = next(
+        (mesh, i, j)
+        for mesh in result.meshes
+        for i, j in ((x, y), (y, x))
+        if i in mesh.exact and (j in mesh.exact or j == (i + 1) % d)
+    )
+    rest = tuple(k for k in range(d) if k not in (i, j))
+    mass = mesh.mass.sum(axis=rest, keepdims=True)
+    u_i, u_j, length, log_mass = (
+        np.moveaxis(np.broadcast_to(a, mass.shape), (i, j), (0, 1)).reshape(mass.shape[i], -1)
+        for a in (mesh.u[i], mesh.u[j], mesh.length[i] * mesh.length[j], np.log(mass))
+    )
+    first, second = result.space.coordinates[i], result.space.coordinates[j]
+    log_cell = np.log(length) + first.place(u_i[:, :1])[1] + second.place(u_j)[1]
+    log_density = _resampled(log_mass - log_cell, guarded=True)
+    rows = first.place(_resampled(u_i[:, :1]))[0].ravel()
+    across = second.place(_resampled(u_j if j not in mesh.exact else u_j[:1]))[0]
+    across = np.broadcast_to(across, log_density.shape)
+    return Plane(rows, across, log_density, np.exp(log_density + _resampled(log_cell)), i != x)
+
+
+def ellipse(peak: Peak, x: int, y: int, probability: float) -> tuple[Array, Array] | None:
+    """The contour of the quadratic approximation that would hold `probability`."""
+    if peak.covariance is None or peak.on_bound:
+        return None
+    radius = np.sqrt(-2 * np.log1p(-probability))
+    angle, shift = np.linspace(0, 2 * np.pi, 73), np.arccos(np.clip(peak.correlation[x, y], -1, 1))
+    return (
+        peak.point[x] + radius * peak.marginal_sd[x] * np.cos(angle),
+        peak.point[y] + radius * peak.marginal_sd[y] * np.cos(angle + shift),
+    )
+
+
+def _resampled(values: Array, guarded: bool = False) -> Array:
+    for _ in range(2):
+        if (size := values.shape[1]) > 6 * NODES:
+            values = values[:, :: size // (3 * NODES)]
+        elif 1 < size < NODES:
+            values = refine(values, -(-NODES // size), guarded)
+        values = values.T
+    return values

@@ -1,0 +1,207 @@
+"""The search for every maximum that matters: climb, look around, and climb again."""
+
+from functools import lru_cache
+from itertools import combinations
+
+import numpy as np
+
+from bayesgui.inference.ascent import ascend
+from bayesgui.inference.posterior import Expansion, Posterior
+from bayesgui.model.errors import InputError
+from bayesgui.model.expression import ONE, ZERO, Array, Node, derivative, weighted_sum
+from bayesgui.model.noise import ONES
+from bayesgui.model.roles import Role, role_of
+
+NEGLIGIBLE = 30.0  # a maximum this far below the best, in log density, is dropped
+MAX_MODES = 24
+_LADDER = np.concatenate([sign * 2 * 1.6 ** np.arange(20) for sign in (-1, 1)])
+_DECADES = 10.0 ** np.array([-30, -20, -12, -9, -6, -4, -3, -2, -1, 1, 2, 3, 4, 6, 9, 12, 20, 30])
+
+
+def find_modes(posterior: Posterior) -> tuple[Array, Expansion]:
+    """The distinct maxima, highest first."""
+    search = _Search(posterior)
+    modes, state = search.climb(search.starts())
+    for _ in range(5):
+        others = search.look_around(modes[0], state[[0]])
+        if not others.size:
+            break
+        best = state.value[0]
+        modes, state = search.climb(np.concatenate([modes, others]))
+        if state.value[0] < best + 1e-3:
+            break
+    return modes, state
+
+
+def off_bounds(posterior: Posterior, point: Array) -> Array:
+    """`point`, with each parameter that sits on a bound moved in to where its mass is."""
+    low, high = posterior.inside
+    point = point.copy()
+    for index in np.flatnonzero((point <= low) | (point >= high)):
+        bound = posterior.low[index] if point[index] <= low[index] else posterior.high[index]
+        for factors in (10.0 ** np.arange(-48, 49, 3), 10.0 ** np.arange(-3, 3.1, 0.5)):
+            near = point[index] if factors.size < 20 else posterior.start[index]
+            values = bound + (near - bound) * factors
+            values = values[(values > low[index]) & (values < high[index])]
+            density = posterior.log_density(_varied(point, index, values))
+            # Mass per decade, tilted so that on a plateau the end away from the bound wins.
+            point[index] = values[np.argmax(density + 1.001 * np.log(np.abs(values - bound)))]
+    return point
+
+
+class _Search:
+    def __init__(self, posterior: Posterior) -> None:
+        self.posterior = posterior
+        problem = posterior.problem
+        self.roles: list[Role] = [role_of(name, problem.formulas.mean) for name in posterior.names]
+        self.curved = np.array([role != "linear" for role in self.roles])
+        self.curved |= not problem.formulas.noise.log_concave
+        odd_prior = [v.prior.kind not in ("flat", "normal") for v in problem.variables]
+        self.scanned = np.flatnonzero(self.curved | np.array(odd_prior)).tolist()
+
+    def starts(self) -> Array:
+        posterior, start = self.posterior, self.posterior.start[None]
+        if not np.isfinite(posterior.log_density(start)[0]):
+            start = self._best_of(self._scatter(start[0], 4096, True), 1)
+        if not self.curved.any():
+            return start
+        fitted, state = ascend(
+            posterior.expand, start, posterior.inside, movable=~self.curved, tolerance=1, steps=8
+        )
+        found = [fitted, self.look_around(fitted[0], state, keep_own=True)]
+        if (count := int(self.curved.sum())) > 1:
+            few = 3 if posterior.cost > 500 else 8
+            scatter = self._scatter(off_bounds(posterior, fitted[0]), 16 * few * count, self.curved)
+            found += [start, self._best_of(scatter, few * count // 2), scatter[: few * count // 2]]
+        return np.concatenate(found)
+
+    def climb(self, starts: Array) -> tuple[Array, Expansion]:
+        expand, bounds = self.posterior.expand, self.posterior.inside
+        for steps, margin in ((6, 1e4), (20, 300), (60, 100)) if len(starts) > 1 else ():
+            points, state = ascend(expand, starts, bounds, tolerance=1e-3, steps=steps)
+            starts = points[
+                _distinct(points, state, margin + abs(state.value.max()), 2 * MAX_MODES)
+            ]
+            if len(starts) == 1:
+                break
+        points, state = ascend(expand, starts, bounds)
+        rows = _distinct(points, state, NEGLIGIBLE + 200 * self._on_bound(points).any(), MAX_MODES)
+        return points[rows], state[rows]
+
+    def look_around(self, point: Array, state: Expansion, keep_own: bool = False) -> Array:
+        """Promising starts: other summits along each axis, and mirror images of `point`."""
+        posterior = self.posterior
+        found = [np.empty((0, point.size))]
+        if self.scanned:
+            centre = off_bounds(posterior, point)
+            lines = [self._line(centre, index, state) for index in self.scanned]
+            scan = np.concatenate(
+                [_varied(centre, i, line) for i, line in zip(self.scanned, lines, strict=True)]
+            )
+            ends = np.cumsum([line.size for line in lines])[:-1]
+            parts = zip(
+                np.split(scan, ends), np.split(posterior.log_density(scan), ends), strict=True
+            )
+            for points, density in parts:
+                summits = _summits(density)
+                if not keep_own and (centre == point).all():
+                    summits = summits[(points[summits] != point).any(axis=1)]
+                found.append(points[summits[: 2 if keep_own or posterior.cost > 500 else 8]])
+        mirrors = point * _sign_flips(point.size)
+        mirrors = mirrors[((mirrors > posterior.low) & (mirrors < posterior.high)).all(axis=1)]
+        if mirrors.size and not keep_own:
+            found.append(mirrors[np.abs(posterior.log_density(mirrors) - state.value[0]) < 5])
+        return np.concatenate(found)
+
+    def _on_bound(self, points: Array) -> np.ndarray:
+        low, high = self.posterior.inside
+        return (points <= low) | (points >= high)
+
+    def _line(self, centre: Array, index: int, state: Expansion) -> Array:
+        """Values of one parameter, close enough that no feature of the model slips between."""
+        posterior, here = self.posterior, centre[index]
+        low, high = (bound[index] for bound in posterior.inside)
+        spread = _LADDER / np.sqrt(state.fisher[0, index, index])
+        parts = [np.array([here, low, high, -here]), here + spread, (here or 1) * _DECADES]
+        if self.roles[index] != "linear" and posterior.problem.data.y.size:
+            ratio = _straightness(posterior.problem.mean, posterior.names[index])
+            spacing = float(np.sum(posterior.program([ratio])(*centre[:, None])[0])) / 2
+            first, last = self._span(index) or (here - 12 * spacing, here + 12 * spacing)
+            most = int(np.clip(4e7 / posterior.cost, 64, 20_000))
+            count = np.clip(np.nan_to_num((last - first) / spacing, nan=most), 16, most)
+            parts.append(np.linspace(first, last, int(count)))
+        values = np.unique(np.concatenate(parts))
+        return values[np.isfinite(values) & (values >= low) & (values <= high)]
+
+    def _span(self, index: int) -> tuple[float, float] | None:
+        low, high = (float(bound[index]) for bound in self.posterior.inside)
+        x = self.posterior.problem.data.x
+        if self.roles[index] == "position" and x.size and low < x.max() and x.min() < high:
+            reach = (x.max() - x.min()) / 4
+            return max(low, x.min() - reach), min(high, x.max() + reach)
+        return (low, high) if np.isfinite(high - low) else None
+
+    def _scatter(self, centre: Array, count: int, which: np.ndarray | bool) -> Array:
+        generator = np.random.default_rng(0)
+        shape = (count, centre.size)
+        decades = generator.standard_normal(shape) * generator.choice([0.3, 1, 4], (count, 1))
+        factor = 10**decades * np.where(generator.random(shape) < 0.15, -1, 1)
+        points = np.where(centre == 0, 1, centre) * factor
+        for index, bounds in enumerate(zip(self.posterior.low, self.posterior.high, strict=True)):
+            if span := self._span(index):
+                points[:, index] = generator.uniform(*span, count)
+            elif finite := [bound for bound in bounds if np.isfinite(bound)]:
+                points[:, index] = finite[0] + (centre[index] - finite[0]) * abs(factor[:, index])
+        return np.where(which, points, centre)
+
+    def _best_of(self, points: Array, count: int) -> Array:
+        density = self.posterior.log_density(points)
+        if not np.isfinite(density).any():
+            raise InputError(
+                f"no values of {', '.join(self.posterior.names)} were found at which the data are "
+                "possible. Check that the expected value and the width can be positive at every "
+                "point, and the bounds and priors; or give a start.",
+                "model.expected",
+            )
+        return points[np.argsort(-density)[:count]]
+
+
+def _varied(point: Array, index: int, values: Array) -> Array:
+    points = np.repeat(point[None], values.size, axis=0)
+    points[:, index] = values
+    return points
+
+
+def _summits(density: Array) -> np.ndarray:
+    """The local maxima of a scan, highest first. A plateau is not one."""
+    rise = np.diff(np.concatenate([[-np.inf], density, [-np.inf]]))
+    found = np.flatnonzero((rise[:-1] > 1e-7) & (rise[1:] < -1e-7))
+    return found[np.argsort(-density[found])]
+
+
+def _distinct(points: Array, state: Expansion, margin: float, most: int) -> list[int]:
+    kept: list[int] = []
+    for row in np.argsort(-state.value).tolist():
+        if kept and (len(kept) == most or not state.value[row] > state.value[kept[0]] - margin):
+            break
+        gaps = points[kept] - points[row]
+        metric = state.fisher[kept] + state.fisher[row]
+        if (np.einsum("ki,kij,kj->k", gaps, metric, gaps) > 0.1).all():
+            kept.append(row)
+    return kept
+
+
+@lru_cache(maxsize=32)
+def _sign_flips(d: int) -> Array:
+    subsets = [subset for size in (1, 2, 3) for subset in combinations(range(d), size)]
+    return np.array([[-1.0 if i in subset else 1.0 for i in range(d)] for subset in subsets])
+
+
+@lru_cache(maxsize=256)
+def _straightness(mean: Node, name: str) -> Node:
+    """How far `name` can move before the model stops being linear in it."""
+    first = derivative(mean, name)
+    second = derivative(first, name)
+    if second is ZERO:
+        return ONE
+    return (weighted_sum(first**2, ONES) / weighted_sum(second**2, ONES)) ** 0.5

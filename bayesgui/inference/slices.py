@@ -1,0 +1,79 @@
+"""Curves along one parameter: its conditional, its prior, and its likelihood."""
+
+from dataclasses import replace
+
+import numpy as np
+
+from bayesgui.inference.coordinates import Centre
+from bayesgui.inference.distribution import Distribution
+from bayesgui.inference.marginal import marginal
+from bayesgui.inference.posterior import Posterior
+from bayesgui.inference.quadrature import Demand, integrate_line, smallest_tail
+from bayesgui.inference.result import Result
+from bayesgui.model.expression import ZERO, Array
+from bayesgui.model.problem import jeffreys_prior
+
+
+@np.errstate(all="ignore")
+def conditionals(result: Result, indices: list[int], point: Array) -> list[Distribution | None]:
+    """Each one's distribution with the others held at `point`; None if that is impossible."""
+    space, peak = result.space, result.peak
+    assert space is not None
+    low, high = result.posterior.inside
+    held = space.locate(np.clip(point, low, high)[None])[0]
+    movable = np.eye(len(point), dtype=bool)[indices]
+    tops, state = space.climb(np.where(movable, 0, held), movable, tolerance=0.2)
+    tail = smallest_tail(result.project.report.level)
+    found: list[Distribution | None] = []
+    for row, index in enumerate(indices):
+        if not np.isfinite(state.value[row]):
+            found.append(None)
+            continue
+        coordinate, overall = space.coordinates[index], result.marginals[peak.names[index]]
+        widest = 1.5 if coordinate.bounded else 30 * overall.width
+        width = float(np.fmin(np.abs(state.hessian[row, index, index]) ** -0.5, widest))
+        sd = np.full(len(point), width)
+        centres = [Centre(tops[row], np.diag(sd**2), sd, 0)]
+        for mode in overall.modes[1:]:
+            place = coordinate.locate(np.clip(np.array(mode), low[index], high[index]))
+            centres.append(replace(centres[0], u=np.where(movable[row], place, held)))
+        mesh = integrate_line(space, centres, index, Demand(tail, [0] * len(point), 1e-4)).meshes[0]
+        found.append(marginal(mesh, index, coordinate, 2, tail))
+    return found
+
+
+@np.errstate(all="ignore")
+def prior_curve(posterior: Posterior, index: int, values: Array, point: Array) -> Array:
+    """Scaled to a top of 1. Jeffreys' prior is taken with the other parameters at `point`."""
+    log_prior = posterior.log_prior(index, values) + np.zeros(values.size)
+    problem, variable = posterior.problem, posterior.problem.variables[index]
+    if variable.prior.kind == "jeffreys" and problem.jeffreys is not ZERO:
+        formulas = problem.formulas
+        own = jeffreys_prior(formulas.noise, problem.mean, formulas.width, variable.name)
+        log_prior = posterior.along(posterior.program([own]), _line(point, index, values))
+    inside = (values >= variable.low) & (values <= variable.high)
+    return _scaled(np.where(inside, log_prior, -np.inf))
+
+
+@np.errstate(all="ignore")
+def likelihood_curve(posterior: Posterior, index: int, values: Array, point: Array) -> Array:
+    """Scaled to a top of 1, and not cut by the bounds."""
+    program = posterior.program([posterior.problem.log_likelihood])
+    return _scaled(posterior.along(program, _line(point, index, values)))
+
+
+def _line(point: Array, index: int, values: Array) -> list[Array]:
+    return [values if k == index else point[k : k + 1] for k in range(point.size)]
+
+
+def _scaled(log_values: Array) -> Array:
+    finite = np.sort(log_values[np.isfinite(log_values)])
+    if not finite.size:
+        return np.zeros(log_values.size)
+    # A pole runs off the top, rather than flattening the rest.
+    top = (
+        finite[-1]
+        if finite[-1] - finite[-min(3, finite.size)] < 0.2
+        else finite[-1 - finite.size // 40]
+    )
+    return np.exp(np.minimum(np.fmax(log_values, -np.inf) - top, 3))

@@ -1,0 +1,104 @@
+"""What happens far from the mass: is the posterior proper, and which moments exist?
+
+Rays leave the centre with each parameter held, sent outward, or sent toward its bound. Along a
+power-law tail the mass per decade of radius changes at a steady rate, which answers both.
+"""
+
+import math
+from functools import lru_cache
+from itertools import combinations, product
+
+import numpy as np
+
+from bayesgui.inference.coordinates import Centre, Space
+from bayesgui.model.errors import ImproperPosteriorError
+from bayesgui.model.expression import Array
+
+NEAR_CUT, FAR_CUT = 1e3, 1e9  # the two cuts of the rule for refusal, in widths
+RADII = (1e6, FAR_CUT, 1e24, 1e40)
+_STEADY = -0.3  # a smaller fall between two radii is no decay
+_SEEN = -150.0  # log mass, relative to the centre's, below which a tail goes unmentioned
+
+End = tuple[int, int]  # a parameter's index, and 0 for its low side or 1 for its high side
+
+
+class Tails:
+    def __init__(self, space: Space, centre: Centre) -> None:
+        self._space = space
+        self._directions = _directions(len(centre.u))
+        u, log_volume = [], np.zeros((len(self._directions), len(RADII)))
+        for k, coordinate in enumerate(space.coordinates):
+            width = centre.conditional_sd[k]
+            low, high = ([coordinate.reach(side, r, width) for r in RADII] for side in (0, 1))
+            u.append(
+                centre.u[k] + np.array([low, [0] * len(RADII), high])[self._directions[:, k] + 1]
+            )
+            moves = np.abs(self._directions[:, k : k + 1])
+            log_volume += moves * (-math.log(width) if coordinate.bounded else np.log(RADII))
+        self.values, shares = space.place(u)
+        density = np.fmax(sum(shares, space.posterior.coupled(self.values)), -np.inf)
+        self._level = density + log_volume - centre.log_density
+        self._endless = np.diff(self._level)[:, ::2] > _STEADY
+
+    def refuse_if_plainly_improper(self) -> None:
+        level = np.where(self._endless[:, 0], self._level[:, 1], -np.inf)
+        if (level > -3).any():
+            raise improper(self._space, self._culprit(level))
+
+    def heavy_ends(self) -> set[End]:
+        """The ends at which mass may lie as far out as the far cut, beyond any gap."""
+        rays = self._directions[self._endless[:, 0] & (self._level[:, 1] > -16)]
+        return {(int(k), int(ray[k] > 0)) for ray in rays for k in np.flatnonzero(ray)}
+
+    def faint_divergence(self) -> End | None:
+        seen = self._endless.all(axis=1) & (self._level[:, 1] > _SEEN)
+        return self._culprit(np.where(seen, 0, -np.inf)) if seen.any() else None
+
+    def moments(self, in_widths: Array) -> int:
+        """How many of the mean and variance exist, for a quantity with these values on the rays."""
+        growth = np.log(1 + np.abs(in_widths[:, 2:]))
+        for order in (1, 2):
+            near, far = (self._level[:, 2:] + order * growth).T
+            if ((near > -12) & (far - near > _STEADY) & np.isfinite(far)).any():
+                return order - 1
+        return 2
+
+    def _culprit(self, level: Array) -> End:
+        """The end to blame. Running off to infinity explains more than nearing a bound."""
+        ray = self._directions[np.argmax(level - 3 * np.abs(self._directions).sum(axis=1))]
+        ends = [(int(k), int(ray[k] > 0)) for k in np.flatnonzero(ray)]
+        return min(
+            ends, key=lambda end: math.isfinite(self._space.coordinates[end[0]].bounds[end[1]])
+        )
+
+
+def describe_end(space: Space, end: End) -> str:
+    name, bound = space.posterior.names[end[0]], space.coordinates[end[0]].bounds[end[1]]
+    return f"{name} → " + (f"{bound:g}" if math.isfinite(bound) else "+∞" if end[1] else "-∞")
+
+
+def improper(space: Space, end: End) -> ImproperPosteriorError:
+    name, key = space.posterior.names[end[0]], ("min", "max")[end[1]]
+    if math.isfinite(bound := space.coordinates[end[0]].bounds[end[1]]):
+        cure = f"Move its {key} away from {bound:g}, or use a prior with no such pole"
+    else:
+        cure = f"Give {name} a {key} or a proper prior, fix it, or add data that constrain it"
+        variables = space.posterior.problem.variables
+        for other in (v for v in variables if v.prior.kind == "normal" and v.name != name):
+            if other.low == 0:
+                cure += f". If {other.name} scales {name}, give it a gamma or lognormal prior"
+    return ImproperPosteriorError(
+        f"The posterior cannot be normalised: its mass keeps growing as {describe_end(space, end)}, "
+        f"so any answer would depend on where {name} is cut. {cure}.",
+        name,
+    )
+
+
+@lru_cache(maxsize=32)
+def _directions(d: int) -> np.ndarray:
+    """Rows of -1, 0 and 1, those that move the fewest parameters first."""
+    rays = []
+    for count in range(1, (3 if d <= 4 else 2) + 1):
+        for moved, signs in product(combinations(range(d), count), product((1, -1), repeat=count)):
+            rays.append([dict(zip(moved, signs, strict=True)).get(k, 0) for k in range(d)])
+    return np.array(rays)

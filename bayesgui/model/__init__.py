@@ -1,0 +1,1 @@
+"""What is asked: the project, its formulas, priors, noise and data."""

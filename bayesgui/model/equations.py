@@ -1,0 +1,86 @@
+"""A project's formulas, parsed and with their sub-formulas put in."""
+
+from dataclasses import dataclass
+from functools import lru_cache
+from graphlib import CycleError, TopologicalSorter
+
+from bayesgui.model.errors import InputError, blame, suggestion
+from bayesgui.model.expression import ONE, Node, call, names_in, substitute, symbol
+from bayesgui.model.formula import parse
+from bayesgui.model.noise import NOISE_LAWS, Noise
+from bayesgui.model.project import Project
+
+
+@dataclass(frozen=True)
+class Equations:
+    noise: Noise
+    mean: Node
+    width: Node
+    derived: dict[str, Node]
+    # Each name that the formulas spell, with the key of the first one that does.
+    spelt: dict[str, str]
+    # The names that the mean and the width depend on.
+    inputs: frozenset[str]
+
+
+def equations(project: Project) -> Equations:
+    model = project.model
+    return _equations(
+        model.expected if isinstance(model.expected, str) else tuple(model.expected),
+        model.noise,
+        model.width,
+        tuple(model.where.items()),
+        tuple(project.derived.items()),
+    )
+
+
+@lru_cache(maxsize=64)
+def _equations(
+    expected: str | tuple[str, ...],
+    noise_name: str,
+    width_text: str | float | None,
+    where: tuple[tuple[str, str], ...],
+    derived: tuple[tuple[str, str], ...],
+) -> Equations:
+    if noise_name not in NOISE_LAWS:
+        hint = suggestion(noise_name, NOISE_LAWS) or f" Use {', '.join(NOISE_LAWS)}."
+        raise InputError(f"'{noise_name}' is not a noise law.{hint}", "model.noise")
+    noise = NOISE_LAWS[noise_name]
+    if width_text is not None and not noise.has_width:
+        raise InputError(f"{noise_name} noise has no width. Remove it.", "model.width")
+    if not expected:
+        raise InputError("the formula is empty.", "model.expected")
+    spelt: dict[str, str] = {}
+
+    def read(text: str, key: str) -> Node:
+        with blame(key):
+            node = parse(text)
+        for name in names_in(node):
+            spelt.setdefault(name, key)
+        return node
+
+    if isinstance(expected, str):
+        mean = read(expected, "model.expected")
+    else:
+        mean = call("stack", *(read(text, "model.expected") for text in expected))
+    width = symbol("error") if noise.has_width else ONE
+    if width_text is not None:
+        width = read(str(width_text), "model.width")
+    named = {name: read(text, f"derived.{name}") for name, text in derived}
+    named |= {name: read(text, f"model.where.{name}") for name, text in where}
+    expanded = _expand(named)
+    mean, width = substitute(mean, expanded), substitute(width, expanded)
+    quantities = {name: expanded[name] for name, _ in derived}
+    return Equations(noise, mean, width, quantities, spelt, frozenset(names_in(mean, width)))
+
+
+def _expand(named: dict[str, Node]) -> dict[str, Node]:
+    needs = {name: named.keys() & names_in(node) for name, node in named.items()}
+    expanded: dict[str, Node] = {}
+    try:
+        for name in TopologicalSorter(needs).static_order():
+            expanded[name] = substitute(named[name], expanded)
+    except CycleError as error:
+        circle = " → ".join(error.args[1])
+        raise InputError(f"a formula is defined in terms of itself: {circle}.") from None
+    return expanded

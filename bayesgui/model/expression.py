@@ -1,0 +1,214 @@
+"""Expressions as shared graphs, with exact derivatives."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Callable, Iterable, Mapping
+from dataclasses import dataclass
+from typing import Any, TypeAlias
+from weakref import WeakValueDictionary
+
+import numpy as np
+from numpy.typing import NDArray
+
+Array: TypeAlias = NDArray[np.float64]
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Node:
+    """An operation on other nodes, a name or a number. Equal expressions are one object."""
+
+    op: str
+    args: tuple[Node, ...] = ()
+    name: str = ""
+    value: float = math.nan
+
+    def __add__(self, other: Node | float) -> Node:
+        other = _wrap(other)
+        return other if self is ZERO else self if other is ZERO else _fold("+", self, other)
+
+    def __sub__(self, other: Node | float) -> Node:
+        other = _wrap(other)
+        return -other if self is ZERO else self if other is ZERO else _fold("-", self, other)
+
+    def __mul__(self, other: Node | float) -> Node:
+        other = _wrap(other)
+        if ZERO in (self, other):
+            return ZERO
+        return other if self is ONE else self if other is ONE else _fold("*", self, other)
+
+    def __truediv__(self, other: Node | float) -> Node:
+        other = _wrap(other)
+        return self if self is ZERO or other is ONE else _fold("/", self, other)
+
+    def __pow__(self, other: Node | float) -> Node:
+        other = _wrap(other)
+        return ONE if other is ZERO else self if other is ONE else _fold("^", self, other)
+
+    def __neg__(self) -> Node:
+        return _fold("neg", self)
+
+
+_nodes: WeakValueDictionary[object, Node] = WeakValueDictionary()
+
+
+def number(value: float) -> Node:
+    value = float(value) + 0.0
+    return _nodes.setdefault(value, Node("number", value=value))
+
+
+def symbol(name: str) -> Node:
+    return _nodes.setdefault(name, Node("name", name=name))
+
+
+def call(op: str, *args: Node) -> Node:
+    return _nodes.setdefault((op, *map(id, args)), Node(op, args))
+
+
+ZERO, ONE = number(0), number(1)
+
+
+def _wrap(value: Node | float) -> Node:
+    return value if isinstance(value, Node) else number(value)
+
+
+def _fold(op: str, *args: Node) -> Node:
+    if all(arg.op == "number" for arg in args):
+        with np.errstate(all="ignore"):
+            return number(OPERATIONS[op].compute(*(arg.value for arg in args)))
+    return call(op, *args)
+
+
+def log(node: Node) -> Node:
+    return node.args[0] if node.op == "exp" else _fold("log", node)
+
+
+def weighted_sum(terms: Node, weights: Node) -> Node:
+    """The sum over the data of terms times weights; the weights hold no free parameter."""
+    return ZERO if terms is ZERO else call("sum", terms, weights)
+
+
+def _weighted_sum(terms: Array, weights: Array) -> Array:
+    if np.shape(terms)[-1:] != weights.shape or weights.size == 1:
+        return terms * float(weights.sum())
+    return np.dot(terms.reshape(-1, weights.size), weights).reshape(*terms.shape[:-1], 1)
+
+
+def _bin_sum(density: Array, weights: Array) -> Array:
+    """Integrate over each bin. weights: (bins, order); density: (..., bins * order)."""
+    terms = density * weights.ravel()
+    return terms.reshape(*terms.shape[:-1], *weights.shape) @ np.ones(weights.shape[1])
+
+
+def _stack(*formulas: Array) -> Array:
+    """Datum k takes its value from formula k."""
+    shape = np.broadcast_shapes((len(formulas),), *map(np.shape, formulas))
+    return np.stack([np.broadcast_to(f, shape)[..., k] for k, f in enumerate(formulas)], axis=-1)
+
+
+def _special(name: str) -> Callable[..., Any]:
+    def compute(*args: Array) -> Any:
+        import scipy.special  # slow to import, and most formulas do without it
+
+        return getattr(scipy.special, name)(*args)
+
+    return compute
+
+
+def _power(base: Array, exponent: Array) -> Array:
+    return np.square(base) if np.ndim(exponent) == 0 and exponent == 2 else np.power(base, exponent)
+
+
+def _bell(a: Node) -> Node:
+    return call("exp", -(a**2)) * (2 / math.sqrt(math.pi))
+
+
+def _pick(first: Node) -> tuple[Node, Node]:
+    return first, ONE - first
+
+
+@dataclass(frozen=True)
+class Operation:
+    compute: Callable[..., Any]
+    # The partial derivatives, from the result and the arguments. None: linear in its terms.
+    partials: Callable[..., tuple[Node, ...]] | None
+    arity: int = 1
+
+
+FUNCTIONS = {
+    "exp": Operation(np.exp, lambda r, a: (r,)),
+    "log": Operation(np.log, lambda r, a: (ONE / a,)),
+    "ln": Operation(np.log, lambda r, a: (ONE / a,)),
+    "log10": Operation(np.log10, lambda r, a: (number(1 / math.log(10)) / a,)),
+    "sqrt": Operation(np.sqrt, lambda r, a: (number(0.5) / r,)),
+    "abs": Operation(np.abs, lambda r, a: (call("step", a) * 2 - 1,)),
+    "sin": Operation(np.sin, lambda r, a: (call("cos", a),)),
+    "cos": Operation(np.cos, lambda r, a: (-call("sin", a),)),
+    "tan": Operation(np.tan, lambda r, a: (r**2 + 1,)),
+    "asin": Operation(np.arcsin, lambda r, a: ((ONE - a**2) ** -0.5,)),
+    "acos": Operation(np.arccos, lambda r, a: (-((ONE - a**2) ** -0.5),)),
+    "atan": Operation(np.arctan, lambda r, a: (ONE / (a**2 + 1),)),
+    "atan2": Operation(np.arctan2, lambda r, a, b: (b / (a**2 + b**2), -a / (a**2 + b**2)), 2),
+    "sinh": Operation(np.sinh, lambda r, a: (call("cosh", a),)),
+    "cosh": Operation(np.cosh, lambda r, a: (call("sinh", a),)),
+    "tanh": Operation(np.tanh, lambda r, a: (ONE - r**2,)),
+    "erf": Operation(_special("erf"), lambda r, a: (_bell(a),)),
+    "erfc": Operation(_special("erfc"), lambda r, a: (-_bell(a),)),
+    "step": Operation(lambda a: np.heaviside(a, 1.0), lambda r, a: (ZERO,)),
+    "min": Operation(np.minimum, lambda r, a, b: _pick(call("step", b - a)), 2),
+    "max": Operation(np.maximum, lambda r, a, b: _pick(call("step", a - b)), 2),
+}
+
+OPERATIONS = FUNCTIONS | {
+    "+": Operation(np.add, lambda r, a, b: (ONE, ONE)),
+    "-": Operation(np.subtract, lambda r, a, b: (ONE, -ONE)),
+    "*": Operation(np.multiply, lambda r, a, b: (b, a)),
+    "/": Operation(np.divide, lambda r, a, b: (ONE / b, -r / b)),
+    "^": Operation(_power, lambda r, a, b: (b * a ** (b - 1), r * log(a + 1e-300))),
+    "neg": Operation(np.negative, lambda r, a: (-ONE,)),
+    "sum": Operation(_weighted_sum, None),
+    "bins": Operation(_bin_sum, None),
+    "stack": Operation(_stack, None),
+}
+
+
+def walk(roots: Iterable[Node]) -> list[Node]:
+    """Every node under `roots`, once, each after its arguments."""
+    done: dict[Node, None] = {}
+    pending = list(roots)[::-1]
+    while pending:
+        if waiting := [arg for arg in pending[-1].args if arg not in done]:
+            pending += waiting[::-1]
+        else:
+            done[pending.pop()] = None
+    return list(done)
+
+
+def names_in(*roots: Node) -> list[str]:
+    return [node.name for node in walk(roots) if node.op == "name"]
+
+
+def substitute(root: Node, replacements: Mapping[str, Node]) -> Node:
+    new: dict[Node, Node] = {}
+    for node in walk([root]):
+        if node.args:
+            new[node] = call(node.op, *(new[arg] for arg in node.args))
+        else:
+            new[node] = replacements.get(node.name, node)
+    return new[root]
+
+
+def derivative(root: Node, name: str) -> Node:
+    slope: dict[Node, Node] = {}
+    for node in walk([root]):
+        inner = [slope[arg] for arg in node.args]
+        if all(each is ZERO for each in inner):
+            slope[node] = ONE if node.name == name else ZERO
+        elif node.op == "stack":
+            slope[node] = call("stack", *inner)
+        elif (partials := OPERATIONS[node.op].partials) is None:
+            slope[node] = call(node.op, inner[0], node.args[1])
+        else:
+            outer = partials(node, *node.args)
+            slope[node] = sum((a * b for a, b in zip(outer, inner, strict=True)), ZERO)
+    return slope[root]

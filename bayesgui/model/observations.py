@@ -1,0 +1,202 @@
+"""The data as the likelihood sees them: drawn or given, selected, and checked."""
+
+import math
+from dataclasses import dataclass
+
+import numpy as np
+
+from bayesgui.model.equations import Equations, equations
+from bayesgui.model.errors import InputError, suggestion
+from bayesgui.model.expression import Array, Node, call, substitute, symbol
+from bayesgui.model.noise import MAX_COUNT
+from bayesgui.model.program import evaluate
+from bayesgui.model.project import Data, Project, Simulation
+from bayesgui.model.table import Table
+
+ROLES = ("x", "y", "error", "low", "high")
+ROW = "#row"
+MAX_POINTS = 2_000_000
+Columns = dict[str, Array]
+
+
+@dataclass(frozen=True)
+class Observations:
+    columns: Columns
+
+    @property
+    def x(self) -> Array:
+        return self.columns["x"]
+
+    @property
+    def y(self) -> Array:
+        return self.columns["y"]
+
+
+def observe(project: Project) -> Observations:
+    formulas = equations(project)
+    columns = selected_columns(project)
+    rows = columns[ROW]
+    if formulas.mean.op == "stack" and rows.size not in (0, len(formulas.mean.args)):
+        count = len(formulas.mean.args)
+        raise InputError(f"there are {count} formulas for {rows.size} data.", "model.expected")
+    if project.model.width is None and formulas.noise.has_width and rows.size:
+        if "error" not in columns:
+            raise InputError(
+                f"{project.model.noise} noise needs a width: give a formula here, "
+                "or a column 'error' in the data.",
+                "model.width",
+            )
+        _require(columns["error"] > 0, columns, "error", "an error must be above zero")
+    for name in columns.keys() & (formulas.inputs | {"x", "y"}):
+        _require(np.isfinite(columns[name]), columns, name, "a finite number is needed")
+    if not formulas.noise.has_width:
+        y = columns["y"]
+        _require(y >= 0, columns, "y", "a count cannot be negative")
+        _require(y <= MAX_COUNT, columns, "y", f"a count can be at most {MAX_COUNT:.0e}")
+        whole = "Poisson noise needs whole counts. For other data, use Gaussian noise"
+        _require(y == np.floor(y), columns, "y", whole)
+    return Observations(columns)
+
+
+def all_columns(project: Project) -> Columns:
+    """Every row, with the columns under their own names and under their roles."""
+    columns = _with_positions(_by_role(drawn(project).data), project.model.integrate)
+    return columns | {ROW: np.arange(1.0, columns["y"].size + 1)}
+
+
+def selected_columns(project: Project) -> Columns:
+    columns = all_columns(project)
+    keep = selection(project.data, columns)
+    return columns if keep.all() else {name: column[keep] for name, column in columns.items()}
+
+
+def drawn(project: Project) -> Project:
+    """The project with its simulated data written out."""
+    simulation = project.data.simulation
+    if simulation is None or project.data.values:
+        return project
+    return project.with_data(values=_simulate(project, simulation))
+
+
+def binned(mean: Node, columns: Columns, order: int) -> tuple[Node, Columns]:
+    """`mean` integrated over each bin by Gauss's rule, and the constants that it then needs."""
+    nodes, weights = np.polynomial.legendre.leggauss(order)
+    half = (columns["high"] - columns["low"])[:, None] / 2
+    fine = {f"#fine {name}": np.repeat(column, order) for name, column in columns.items()}
+    fine["#fine x"] = (columns["low"][:, None] + half * (1 + nodes)).ravel()
+    density = substitute(mean, {name: symbol(f"#fine {name}") for name in columns})
+    return call("bins", density, symbol("#weights")), fine | {"#weights": half * weights}
+
+
+def _by_role(data: Data) -> Columns:
+    names = list(data.values)
+    columns = dict(data.values)
+    for role, source in data.columns.items():
+        key = f"data.columns.{role}"
+        if isinstance(source, int):
+            if not 1 <= source <= len(names):
+                raise InputError(f"there is no column {source}, only 1 to {len(names)}.", key)
+            source = names[source - 1]
+        if source not in data.values:
+            hint = suggestion(source, names) or f" There are: {', '.join(names)}."
+            raise InputError(f"there is no column '{source}'.{hint}", key)
+        columns[role] = data.values[source]
+    if data.file and not columns:
+        raise InputError("the file has not been read. Use bayesgui.read_data.", "data.file")
+    if columns and "y" not in columns:
+        raise InputError("there is no column 'y'.", "data")
+    if data.values.rows > MAX_POINTS:
+        raise InputError(f"there can be at most {MAX_POINTS:,} rows.", "data")
+    return columns or {"y": np.empty(0)}
+
+
+def _with_positions(columns: Columns, needs_edges: bool) -> Columns:
+    has_edges = "low" in columns and "high" in columns
+    if "x" not in columns:
+        rows = np.arange(float(columns["y"].size))
+        columns = columns | {"x": (columns["low"] + columns["high"]) / 2 if has_edges else rows}
+    if not needs_edges or not columns["x"].size:
+        return columns
+    if has_edges:
+        if (columns["low"] >= columns["high"]).any():
+            raise InputError("each bin's low edge must lie below its high edge.", "data")
+        return columns
+    order = np.argsort(columns["x"])
+    x = columns["x"][order]
+    if x.size < 2 or not (np.diff(x) > 0).all():
+        raise InputError(
+            "bin edges need two or more different x, or columns 'low' and 'high'.",
+            "model.integrate",
+        )
+    middle = (x[1:] + x[:-1]) / 2
+    edges = np.concatenate([[2 * x[0] - middle[0]], middle, [2 * x[-1] - middle[-1]]])
+    rank = np.argsort(order)
+    return columns | {"low": edges[:-1][rank], "high": edges[1:][rank]}
+
+
+def selection(data: Data, columns: Columns) -> np.ndarray:
+    x, keep = columns["x"], ~np.isnan(columns["y"])
+    spans = [("data.range", data.range)] if data.range else []
+    for key, (low, high) in spans + [("data.exclude", span) for span in data.exclude]:
+        if not low <= high:
+            raise InputError(f"[{low:g}, {high:g}] must run from low to high.", key)
+        keep &= ~((x < low) | (x > high)) if key == "data.range" else ~((x >= low) & (x <= high))
+    if x.size and not keep.any():
+        extent = f"x runs from {np.nanmin(x):g} to {np.nanmax(x):g}"
+        raise InputError(f"no data are left to use; {extent}.", "data")
+    return keep
+
+
+def _require(good: np.ndarray, columns: Columns, name: str, rule: str) -> None:
+    if not good.all():
+        bad = int(np.argmin(good))
+        value = "empty" if np.isnan(cell := columns[name][bad]) else f"{cell:.15g}"
+        raise InputError(f"{name} is {value} in row {columns[ROW][bad]:.0f}, but {rule}.", "data")
+
+
+def _simulate(project: Project, simulation: Simulation) -> Table:
+    """One uniform number a datum, through the inverse CDF: so data follow a slider smoothly."""
+    formulas = equations(project)
+    truth = {"pi": math.pi} | project.fixed | simulation.truth
+    _check_simulation(project, simulation, formulas, truth)
+    count = len(formulas.mean.args) if formulas.mean.op == "stack" else simulation.points
+    x = np.linspace(*simulation.range, count)
+    node, columns = formulas.mean, {"x": x}
+    if project.model.integrate:
+        node, columns = binned(node, _with_positions(columns, needs_edges=True), 64)
+    mean = np.broadcast_to(evaluate(node, columns | truth), x.shape)
+    width = np.broadcast_to(evaluate(formulas.width, {"x": x} | truth), x.shape)
+    possible = np.isfinite(mean) & (width > 0)
+    if not formulas.noise.has_width:
+        possible &= (mean >= 0) & (mean < MAX_COUNT / 2)
+    if not possible.all():
+        place = f"at x = {x[np.argmin(possible)]:g}"
+        raise InputError(f"the true values give no possible datum {place}.", "data.simulation")
+    uniform = np.random.default_rng(simulation.seed).random(count)
+    return Table({"x": x, "y": formulas.noise.quantile(uniform, mean, width)})
+
+
+def _check_simulation(
+    project: Project, simulation: Simulation, formulas: Equations, truth: dict[str, float]
+) -> None:
+    key = "data.simulation"
+    if not 1 <= simulation.points <= MAX_POINTS:
+        raise InputError(f"must be from 1 to {MAX_POINTS:,}.", f"{key}.points")
+    if simulation.seed < 0:
+        raise InputError("cannot be negative.", f"{key}.seed")
+    if not -math.inf < simulation.range[0] < simulation.range[1] < math.inf:
+        raise InputError("must run from low to high.", f"{key}.range")
+    for name in sorted(simulation.truth.keys() - project.parameters.keys()):
+        raise InputError(f"'{name}' is not a parameter.", f"{key}.truth")
+    for name in sorted(formulas.inputs - truth.keys() - {"x"}):
+        if name in project.parameters:
+            raise InputError(f"'{name}' needs a true value.", f"{key}.truth")
+        if name not in formulas.spelt:
+            raise InputError("simulated data need a formula for the width.", "model.width")
+        raise unknown_name(name, project, formulas.spelt[name])
+
+
+def unknown_name(name: str, project: Project, key: str) -> InputError:
+    known = [*project.parameters, *project.model.where, *project.data.values]
+    hint = suggestion(name, known) or " Add it to the parameters."
+    return InputError(f"'{name}' is not a parameter or a column of the data.{hint}", key)

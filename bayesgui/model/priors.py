@@ -1,0 +1,150 @@
+"""Priors, each as the log of its density up to a constant."""
+
+import math
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from functools import lru_cache
+
+from bayesgui.model.errors import InputError, suggestion
+from bayesgui.model.expression import (
+    ZERO,
+    Node,
+    call,
+    derivative,
+    log,
+    names_in,
+    substitute,
+    symbol,
+)
+from bayesgui.model.formula import parse, parse_call
+from bayesgui.model.program import evaluate
+
+
+@dataclass(frozen=True)
+class Family:
+    """A named distribution. Its formulas use `t` for the parameter, and its own arguments."""
+
+    name: str
+    arguments: tuple[str, ...]
+    log_density: str
+    typical: str
+    support: tuple[float, float] = (-math.inf, math.inf)
+    exceeds: Mapping[str, float] = field(default_factory=dict)
+    named_only: bool = False
+
+    def usage(self) -> str:
+        return f"{self.name}({', '.join(a + '=…' * self.named_only for a in self.arguments)})"
+
+
+POSITIVE = (0.0, math.inf)
+FAMILIES = [
+    Family("normal", ("mean", "sd"), "-((t - mean) / sd)^2 / 2", "mean", exceeds={"sd": 0}),
+    Family(
+        "lognormal",
+        ("median", "factor"),
+        "-(log(t / median) / log(factor))^2 / 2 - log(t)",
+        "median",
+        POSITIVE,
+        {"median": 0, "factor": 1},
+        named_only=True,
+    ),
+    Family(
+        "gamma",
+        ("mean", "sd"),
+        "((mean / sd)^2 - 1) * log(t / mean) - (mean / sd)^2 * (t / mean - 1)",
+        "mean",
+        POSITIVE,
+        {"mean": 0, "sd": 0},
+        named_only=True,
+    ),
+    Family(
+        "gamma",
+        ("shape", "rate"),
+        "(shape - 1) * log(t * rate / shape) - shape * (t * rate / shape - 1)",
+        "shape / rate",
+        POSITIVE,
+        {"shape": 0, "rate": 0},
+        named_only=True,
+    ),
+    Family(
+        "beta",
+        ("a", "b"),
+        "(a - 1) * log(t) + (b - 1) * log(1 - t)",
+        "a / (a + b)",
+        (0.0, 1.0),
+        {"a": 0, "b": 0},
+    ),
+]
+KINDS = ["flat", "flat_in", "density", "jeffreys", *dict.fromkeys(f.name for f in FAMILIES)]
+
+
+@dataclass(frozen=True)
+class Prior:
+    kind: str
+    # Jeffreys' prior depends on the whole model, which supplies it in place of this zero.
+    log_density: Node = ZERO
+    family: Family | None = None
+    arguments: Mapping[str, Node] = field(default_factory=dict)
+    # The arguments as they were written, by key.
+    texts: Mapping[str, str] = field(default_factory=dict)
+
+    @property
+    def support(self) -> tuple[float, float]:
+        return self.family.support if self.family else (-math.inf, math.inf)
+
+    @property
+    def identity(self) -> tuple[str, Node]:
+        """Equal for two spellings of one prior."""
+        return self.kind, self.log_density
+
+    def argument_values(self, fixed: Mapping[str, float]) -> dict[str, float]:
+        values = {key: float(evaluate(node, fixed)) for key, node in self.arguments.items()}
+        for key, value in values.items():
+            floor = self.family.exceeds.get(key, -math.inf) if self.family else -math.inf
+            if not floor < value < math.inf:
+                needs = f"above {floor:g}" if math.isfinite(floor) else "a finite number"
+                raise InputError(f"{key} of {self.kind} must be {needs}, not {value:g}.")
+        return values
+
+    def typical(self, fixed: Mapping[str, float]) -> float | None:
+        if not self.family:
+            return None
+        return float(evaluate(parse(self.family.typical), self.argument_values(fixed)))
+
+
+@lru_cache(maxsize=256)
+def parse_prior(text: str, name: str) -> Prior:
+    """The prior that `text` puts on the parameter `name`."""
+    kind, arguments = parse_call(text)
+    if kind not in KINDS:
+        hint = suggestion(kind, KINDS) or f" The priors are {', '.join(KINDS)}."
+        raise InputError(f"'{kind}' is not a prior.{hint}")
+    if kind in ("flat", "jeffreys"):
+        if arguments:
+            raise InputError(f"{kind} takes no arguments. Give bounds as min and max.")
+        return Prior(kind)
+    if kind in ("flat_in", "density"):
+        if len(arguments) != 1 or arguments[0].key:
+            raise InputError(f"{kind} takes one formula, as in {kind}(sqrt({name})).")
+        formula, texts = arguments[0].node, {"": arguments[0].text}
+        if kind == "density":
+            return Prior(kind, log(formula), texts=texts)
+        if (slope := derivative(formula, name)) is ZERO:
+            raise InputError(f"the formula in flat_in must vary with {name}.")
+        # The last term is zero, but keeps the prior undefined wherever the formula is.
+        density = log(call("abs", slope)) + log(call("step", call("abs", formula)))
+        return Prior(kind, density, texts=texts)
+    families = [family for family in FAMILIES if family.name == kind]
+    for family in families:
+        keys = [
+            argument.key or ("" if family.named_only else default)
+            for argument, default in zip(arguments, family.arguments, strict=False)
+        ]
+        if len(arguments) == len(family.arguments) and set(keys) == set(family.arguments):
+            given = {key: argument.node for key, argument in zip(keys, arguments, strict=True)}
+            if name in names_in(*given.values()):
+                raise InputError(f"the arguments of {kind} cannot use {name} itself.")
+            density = substitute(parse(family.log_density), given | {"t": symbol(name)})
+            texts = {key: argument.text for key, argument in zip(keys, arguments, strict=True)}
+            return Prior(kind, density, family, given, texts)
+    raise InputError(f"write it as {' or '.join(family.usage() for family in families)}.")

@@ -1,0 +1,237 @@
+"""The project: one frozen, complete statement of a question. Its fields are the file's keys."""
+
+import math
+import re
+from collections.abc import Mapping
+from typing import Any, Literal, Self, TypeVar, get_args
+
+import msgspec
+import numpy as np
+from msgspec.structs import force_setattr
+
+from bayesgui.model.errors import InputError, suggestion
+from bayesgui.model.table import Table
+
+FORMAT = 1
+IntervalKind = Literal["shortest", "central", "upper", "lower"]
+INTERVAL_KINDS: tuple[IntervalKind, ...] = get_args(IntervalKind)
+
+
+class Section(msgspec.Struct, frozen=True, omit_defaults=True, forbid_unknown_fields=True):
+    def replace(self, **changes: Any) -> Self:
+        """A copy with some fields changed."""
+        return type(self)(**msgspec.structs.asdict(self) | changes)
+
+
+class Model(Section, frozen=True):
+    expected: str | tuple[str, ...]
+    noise: str
+    width: str | float | None = None
+    integrate: bool = False
+    where: dict[str, str] = {}
+
+
+class Simulation(Section, frozen=True):
+    """Data drawn from the model. A fixed parameter with no true value uses its own."""
+
+    truth: dict[str, float] = {}
+    points: int = 15
+    range: tuple[float, float] = (-7.0, 7.0)
+    seed: int = 0
+
+
+class Data(Section, frozen=True):
+    """`values` holds the inline columns, those read from `file`, or those last simulated."""
+
+    values: Table = Table()
+    file: str | None = None
+    columns: dict[str, str | int] = {}
+    range: tuple[float, float] | None = None
+    exclude: tuple[tuple[float, float], ...] = ()
+    simulation: Simulation | None = None
+
+    def __post_init__(self) -> None:
+        if not isinstance(self.values, Table):
+            force_setattr(self, "values", Table(self.values))
+
+
+class Parameter(Section, frozen=True):
+    value: float | None = None
+    min: float = -math.inf
+    max: float = math.inf
+    prior: str = "flat"
+    unit: str = ""
+    label: str = ""
+    start: float | None = None
+    # Formulas that set value, min, max or start from the data, whenever new data are chosen.
+    guess: dict[Literal["value", "min", "max", "start"], str] = {}
+
+    @property
+    def free(self) -> bool:
+        return self.value is None
+
+
+class Report(Section, frozen=True):
+    level: float = 0.683
+    interval: IntervalKind = "shortest"
+    compare: dict[str, tuple[str, ...]] = {}
+
+
+class Algorithm(Section, frozen=True):
+    """A demonstration on the joint plot. No result depends on it."""
+
+    name: str = "newton"
+    start: dict[str, float] = {}
+    steps: int = 0
+    damping: float = 0.0
+    stride: float = 1.0
+
+
+class View(Section, frozen=True):
+    """What the window shows. No result depends on it."""
+
+    page: str = "posterior"
+    only: str = ""
+    quantity: str = ""
+    pair: tuple[str, ...] = ()
+    show: tuple[str, ...] = ("truth", "ellipse", "conditional", "band")
+    slices: dict[str, float] = {}
+    between: tuple[float, float] | None = None
+    ranges: dict[str, tuple[float, float]] = {}
+    algorithm: Algorithm | None = None
+
+
+class Project(Section, frozen=True, kw_only=True):
+    """Each section may also be given as a dict, and a fixed parameter as a number."""
+
+    title: str = ""
+    model: Model
+    data: Data = Data()
+    parameters: dict[str, Parameter] = {}
+    derived: dict[str, str] = {}
+    report: Report = Report()
+    view: View = View()
+
+    def __post_init__(self) -> None:
+        for key, kind in (("model", Model), ("data", Data), ("report", Report), ("view", View)):
+            force_setattr(self, key, _convert(getattr(self, key), kind, key))
+        given = _convert(self.parameters, dict[str, Any], "parameters")
+        parameters = {
+            name: _convert(
+                entry if isinstance(entry, Mapping | Parameter) else {"value": entry},
+                Parameter,
+                f"parameters.{name}",
+            )
+            for name, entry in given.items()
+        }
+        force_setattr(self, "parameters", parameters)
+        force_setattr(self, "derived", _convert(self.derived, dict[str, str], "derived"))
+        force_setattr(self, "title", _convert(self.title, str, "title"))
+
+    @classmethod
+    def from_dict(cls, document: Mapping[str, Any]) -> Self:
+        for key in document:
+            if key not in cls.__struct_fields__:
+                raise InputError(_unknown(key, cls))
+        if "model" not in document:
+            raise InputError("the section [model] is missing.")
+        return cls(**document)
+
+    def to_dict(self) -> dict[str, Any]:
+        document: dict[str, Any] = msgspec.to_builtins(self, enc_hook=_encode)
+        return document
+
+    @property
+    def free(self) -> list[str]:
+        return [name for name, parameter in self.parameters.items() if parameter.free]
+
+    @property
+    def fixed(self) -> dict[str, float]:
+        return {name: p.value for name, p in self.parameters.items() if p.value is not None}
+
+    def with_data(self, **changes: Any) -> Self:
+        return self.replace(data=self.data.replace(**changes))
+
+    def with_report(self, **changes: Any) -> Self:
+        return self.replace(report=self.report.replace(**changes))
+
+    def with_view(self, **changes: Any) -> Self:
+        return self.replace(view=self.view.replace(**changes))
+
+    def with_model(self, **changes: Any) -> Self:
+        return self.replace(model=self.model.replace(**changes))._redrawn()
+
+    def with_simulation(self, **changes: Any) -> Self:
+        simulation = (self.data.simulation or Simulation()).replace(**changes)
+        return self.replace(data=Data(simulation=simulation))
+
+    def with_parameter(self, name: str, **changes: Any) -> Self:
+        old = self.parameters[name]
+        guess = {key: text for key, text in old.guess.items() if key not in changes}
+        new = old.replace(guess=guess, **changes)
+        project = self.replace(parameters=self.parameters | {name: new})
+        simulation = self.data.simulation
+        if simulation is None or name in simulation.truth or new.value == old.value:
+            return project
+        if new.free:
+            truth = simulation.truth | {name: old.value}
+            return project.with_data(simulation=simulation.replace(truth=truth))
+        return project._redrawn()
+
+    def with_parameters(self, parameters: dict[str, Parameter]) -> Self:
+        """Another set of parameters. The true values of those that have gone go too."""
+        project, simulation = self.replace(parameters=parameters), self.data.simulation
+        if simulation is None:
+            return project
+        truth = {name: value for name, value in simulation.truth.items() if name in parameters}
+        return project.with_data(simulation=simulation.replace(truth=truth))
+
+    def _redrawn(self) -> Self:
+        return self.with_data(values=Table()) if self.data.simulation else self
+
+
+T = TypeVar("T")
+_NESTED: dict[str, type] = {"simulation": Simulation, "algorithm": Algorithm}
+
+
+def _convert(value: object, kind: type[T], key: str) -> T:
+    if isinstance(value, Section) and isinstance(value, kind):
+        return value
+    try:
+        return msgspec.convert(_plain(value), kind, dec_hook=_decode)
+    except msgspec.ValidationError as error:
+        if isinstance(error.__cause__, InputError):
+            raise error.__cause__ from None
+        reason, _, place = str(error).replace("`", "'").partition(" - at '$")
+        if unknown := re.fullmatch(r"Object contains unknown field '(.*)'", reason, re.DOTALL):
+            reason = _unknown(unknown[1], _NESTED.get(place.strip(".'"), kind))
+        elif missing := re.fullmatch(r"Object missing required field '(.*)'", reason):
+            reason = f"the key '{missing[1]}' is missing."
+        raise InputError(reason, key + place.rstrip("'")) from None
+
+
+def _plain(value: object) -> object:
+    """numpy's scalars as Python's, which is all that msgspec takes."""
+    if isinstance(value, dict):
+        return {key: _plain(entry) for key, entry in value.items()}
+    return value.item() if isinstance(value, np.generic) else value
+
+
+def _unknown(key: str, kind: type) -> str:
+    known = getattr(kind, "__struct_fields__", ())
+    return f"unknown key '{key}'." + (suggestion(key, known) or f" Use {', '.join(known)}.")
+
+
+def _decode(kind: type, value: object) -> Table:
+    if not isinstance(value, Mapping):
+        raise InputError("must be a table of columns, such as y = [3, 5].", "data.values")
+    return value if isinstance(value, Table) else Table(value)
+
+
+def _encode(value: object) -> object:
+    if not isinstance(value, Table):
+        return _plain(value)
+    return {
+        name: [int(v) if v.is_integer() and abs(v) < 1e15 else v for v in column.tolist()]
+        for name, column in value.items()
+    }

@@ -1,0 +1,1 @@
+"""A result as words, numbers and tables."""

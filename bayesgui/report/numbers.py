@@ -1,0 +1,86 @@
+"""Numbers rounded to their uncertainty."""
+
+import math
+import re
+
+from bayesgui.model.errors import InputError
+from bayesgui.model.symbols import SUPERSCRIPTS
+
+MINUS = "\N{MINUS SIGN}"
+
+
+def last_place(uncertainty: float, digits: int = 2) -> int:
+    """The power of ten of the last digit worth printing."""
+    if not 0 < uncertainty < math.inf:
+        return -6
+    return int(f"{uncertainty:.{digits - 1}e}".partition("e")[2]) - digits + 1
+
+
+def together(values: list[float], place: int) -> tuple[list[str], str]:
+    """The values to `place`, and any power of ten that they share."""
+    largest = max([abs(v) for v in values if math.isfinite(v)] + [10.0 ** (place + 1)])
+    power = math.floor(math.log10(largest) + 1e-9)
+    if -4 < power < 6 or (power >= 6 and place <= 0):
+        power = 0
+    texts = []
+    for value in values:
+        text = (
+            "∞"
+            if math.isinf(value)
+            else f"{round(abs(value), -place) / 10.0**power:.{max(power - place, 0)}f}"
+        )
+        texts.append(MINUS + text if value < 0 and text.strip("0.") else text)
+    return texts, f" × {power_of_ten(power)}" if power else ""
+
+
+def power_of_ten(power: int) -> str:
+    return "10" + str(power).translate(SUPERSCRIPTS)
+
+
+def rounded(value: float | None, place: int) -> str:
+    if value is None or math.isnan(value):
+        return "—"
+    (text,), factor = together([value], place)
+    return text + (factor if value and math.isfinite(value) else "")
+
+
+def significant(value: float | None, digits: int = 3) -> str:
+    return rounded(value, last_place(abs(value), digits) if value else 0)
+
+
+def pattern(form: str, values: list[float], place: int) -> str:
+    """`form` with the values in its {} slots, bracketed if a power of ten follows."""
+    texts, factor = together(values, place)
+    text = form.format(*texts)
+    return f"({text}){factor}" if factor else text
+
+
+def percent(level: float) -> str:
+    decimals = max(2, 1 - math.floor(math.log10(max(100 - 100 * level, 1e-12))))
+    return f"{100 * level:.{decimals}f}".rstrip("0").rstrip(".") + "%"
+
+
+def read_number(text: str) -> float:
+    """With a decimal point or a decimal comma, whatever the locale."""
+    plain = text.strip().replace(MINUS, "-").replace("∞", "inf")
+    if re.fullmatch(r"[+-]?[1-9][0-9]{0,2},000", plain):
+        raise InputError(f"'{text}' could be thousands or decimals. Write it without the comma.")
+    try:
+        value = float(plain.replace(",", "."))
+    except ValueError:
+        value = math.nan
+    if math.isnan(value):
+        raise InputError(f"'{text}' is not a number." if plain else "a number is needed.")
+    return value
+
+
+def read_level(text: str) -> float:
+    """`90%`, `90`, `0.9` or `2σ`."""
+    number, unit = re.fullmatch(r"(?is)(.*?)(%|σ|sigmas?|s|)\s*", text).groups()  # type: ignore[union-attr]
+    value = read_number(number)
+    level = value / 100 if unit == "%" or value > 1 else value
+    if unit not in ("", "%"):
+        level = math.erf(value / math.sqrt(2))
+    if not 0 < level < 1:
+        raise InputError("the level must lie between 0 and 100%, as in 90% or 2σ.")
+    return level

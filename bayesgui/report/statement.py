@@ -1,0 +1,85 @@
+"""Each quantity's result as it would be quoted."""
+
+import math
+from dataclasses import dataclass
+
+from bayesgui.inference.distribution import Distribution, Span
+from bayesgui.inference.result import Result
+from bayesgui.model.project import IntervalKind, Project
+from bayesgui.model.symbols import symbol_of
+from bayesgui.report.numbers import last_place, pattern, percent, rounded
+
+INTERVAL_NAMES: dict[IntervalKind, str] = {
+    "shortest": "shortest interval",
+    "central": "central interval",
+    "upper": "upper limit",
+    "lower": "lower limit",
+}
+
+
+@dataclass(frozen=True)
+class Statement:
+    name: str
+    headline: str  # A = 1.04 ± 0.18, or A < 2.3
+    basis: str  # what the headline's numbers are
+    interval: str
+    place: int  # of the last digit worth printing
+
+
+def statement(result: Result, name: str) -> Statement:
+    distribution, report = result.marginals[name], result.project.report
+    place = last_place(distribution.width)
+    symbol, unit = symbol_of(name), unit_of(result.project, name)
+    unit = f" {unit}" if unit else ""
+    pieces = distribution.interval(report.interval, report.level)
+    interval = interval_text(pieces, report.interval, place)
+    kind = report.interval if report.interval in ("upper", "lower") else _limit_kind(result, name)
+    if kind:
+        limit = interval_text(distribution.interval(kind, report.level), kind, place - 1)
+        basis = f"{percent(report.level)} {INTERVAL_NAMES[kind]}"
+        return Statement(name, f"{symbol} {limit}{unit}", basis, interval, place)
+    if len(distribution.modes) > 1:
+        modes = ", ".join(rounded(mode, place) for mode in sorted(distribution.modes[:4]))
+        return Statement(name, f"{symbol} ≈ {modes}{unit}", "modes", interval, place)
+    value, basis = _estimate(distribution, place)
+    return Statement(name, f"{symbol} = {value}{unit}", basis, interval, place)
+
+
+def interval_text(pieces: list[Span], kind: IntervalKind, place: int) -> str:
+    if kind == "upper":
+        return f"< {rounded(pieces[0][1], place)}"
+    if kind == "lower":
+        return f"> {rounded(pieces[0][0], place)}"
+    form = ", ".join(["{} to {}"] * len(pieces))
+    return pattern(form, [end for piece in pieces for end in piece], place)
+
+
+def unit_of(project: Project, name: str) -> str:
+    return project.parameters[name].unit if name in project.parameters else ""
+
+
+def _limit_kind(result: Result, name: str) -> IntervalKind | None:
+    """Where the maximum is on a bound, ± σ would mislead."""
+    distribution = result.marginals[name]
+    pieces = distribution.shortest(result.project.report.level)
+    top = distribution.mode
+    if name in result.peak.on_bound:
+        top = result.peak.point[result.peak.names.index(name)]
+    if top == distribution.bounds[0] and math.isclose(
+        pieces[0][0], top, abs_tol=distribution.width
+    ):
+        return "upper"
+    if top == distribution.bounds[1] and math.isclose(
+        pieces[-1][1], top, abs_tol=distribution.width
+    ):
+        return "lower"
+    return None
+
+
+def _estimate(distribution: Distribution, place: int) -> tuple[str, str]:
+    mean, sd = distribution.mean, distribution.sd
+    if mean is not None and sd is not None and sd < 2 * distribution.width:
+        return pattern("{} ± {}", [mean, sd], place), "mean ± sd"
+    low, median, high = map(distribution.quantile, (0.1587, 0.5, 0.8413))
+    values = [median, high - median, median - low]
+    return pattern("{} +{} −{}", values, place), "median, central 68%"
