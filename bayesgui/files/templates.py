@@ -7,8 +7,9 @@ import numpy as np
 from bayesgui.files.project_file import load
 from bayesgui.files.resources import RESOURCES
 from bayesgui.inference.guess import with_guesses
+from bayesgui.model.editing import with_noise
 from bayesgui.model.observations import observe, selected_columns
-from bayesgui.model.project import Data, Parameter, Project
+from bayesgui.model.project import Data, Project
 
 
 @cache
@@ -32,17 +33,3 @@ def for_data(data: Data, title: str, gaussian: bool = False) -> Project:
         project = with_noise(project.with_parameter("B", min=-np.inf), "gaussian")
     observe(project)
     return with_guesses(project)
-
-
-def with_noise(project: Project, noise: str) -> Project:
-    """Another noise law. Its width is the data's errors if there are any, else a parameter."""
-    model, parameters = project.model, dict(project.parameters)
-    if noise == "poisson":
-        if model.width == "sigma" and "sigma" not in str(model.expected):
-            parameters.pop("sigma", None)
-        return project.with_parameters(parameters).with_model(noise=noise, width=None)
-    if model.width is not None or "error" in project.data.values or "error" in project.data.columns:
-        return project.with_model(noise=noise)
-    sigma = Parameter(1.0 if project.data.simulation else None, min=0, label="noise")
-    project = project.replace(parameters={**parameters, "sigma": parameters.get("sigma", sigma)})
-    return project.with_model(noise=noise, width="sigma")

@@ -20,8 +20,13 @@ def ascend(
     longest_step: Array | None = None,
     tolerance: float = 1e-11,
     steps: int = 400,
+    race: bool = False,
 ) -> tuple[Array, Expansion]:
-    """starts: (P, d). Each stops when it expects to gain under `tolerance` in log density."""
+    """starts: (P, d). Each stops when it expects to gain under `tolerance` in log density.
+
+    In a `race`, a start also drops out, with the value -inf, once it has joined the leader or has
+    no hope of a place near it.
+    """
     low, high = bounds
     points = np.minimum(np.maximum(starts, low), high)
     state = expand(points)
@@ -29,7 +34,7 @@ def ascend(
     damping, near = np.zeros(rows.size), np.zeros(rows.size, dtype=bool)
     movable = np.broadcast_to(movable, points.shape)
     identity = np.eye(points.shape[1])
-    for _ in range(steps if rows.size else 0):
+    for count in range(steps if rows.size else 0):
         here, now = points[rows], state[rows]
         slope = now.gradient
         # The square of the slope limits the step along a direction with no curvature.
@@ -44,6 +49,13 @@ def ascend(
         along = ((slope * scale)[:, None] @ axes)[:, 0]
         gain = (along * along / curvature).sum(axis=1)
         going = ((gain > tolerance) | (~near & (tolerance < 1e-4))) & (damping < 1e13)
+        if race and len(points) > 1:
+            leader = int(state.value.argmax())
+            behind, gap = state.value[leader] - now.value, here - points[leader]
+            joined = ((gap @ state.fisher[leader]) * gap).sum(axis=1) < 2
+            hope = 250 + gain * (1e3 if count < 3 else 10) + 1e3 / (1 + count) * (gain > 0.1)
+            out = (rows != leader) & ((joined & (behind < 2)) | (behind > hope))
+            state.value[rows[out]], going = -np.inf, going & ~out
         if not going.any():
             break
         step = scale * (axes @ (along / (curvature + damping[:, None]))[..., None])[..., 0]

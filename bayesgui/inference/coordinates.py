@@ -11,7 +11,7 @@ from bayesgui.inference.ascent import ascend
 from bayesgui.inference.peak import inverse
 from bayesgui.inference.posterior import Expansion, Posterior
 from bayesgui.inference.search import NEGLIGIBLE, off_bounds
-from bayesgui.model.expression import Array
+from bayesgui.model.expression import ZERO, Array
 
 
 class Coordinate:
@@ -82,6 +82,8 @@ class Coordinate:
     @cached_property
     def _powers(self) -> list[float]:
         """Past the last resolved value, the prior's mass goes as this power of the distance."""
+        if self._posterior.priors[self._index] is ZERO:
+            return [1.0, 1.0]
         powers = []
         for edge, inward, bound in zip(self._resolved, (7, -7), self.bounds, strict=True):
             values = self.place(np.array([edge, edge + inward]))[0]

@@ -1,7 +1,7 @@
 """One quantity's distribution as a fine table, and the intervals that are read from it."""
 
 import math
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
 from itertools import pairwise
 from typing import Any
@@ -25,6 +25,7 @@ class Distribution:
     mean: float | None
     sd: float | None
     bounds: Span = (-math.inf, math.inf)
+    _known: dict[float, list[Span]] = field(default_factory=dict, init=False, repr=False)
 
     def quantile(self, probability: float) -> float:
         return float(np.interp(probability, self.cumulative, self.x))
@@ -35,6 +36,22 @@ class Distribution:
 
     def density_at(self, x: Array) -> Array:
         return np.interp(x, self.x, self.density, left=0, right=0)
+
+    def outline(self, span: Span, count: int = 90) -> tuple[Array, Array]:
+        """Few points that trace the density faithfully: half even, and half where the mass is."""
+        low, high = max(span[0], self.x[0]), min(span[1], self.x[-1])
+        by_mass = np.interp(np.linspace(0.002, 0.998, count // 2), self.cumulative, self.x)
+        near = (
+            np.linspace(*self.extent(), count // 2) if 4 * self.width < 0.3 * (high - low) else []
+        )
+        x = np.sort(np.concatenate([np.linspace(low, high, count // 2), by_mass, near]))
+        x = x[(x >= low) & (x <= high)]
+        return x, np.minimum(self.density_at(x), 20 * self.top)
+
+    def gaussian_at(self, x: Array) -> Array:
+        """The Gaussian with this curve's height and curvature at its mode."""
+        z = (x - self.mode) / (self.curvature_sd or math.nan)
+        return self.density_at(np.array(self.mode)) * np.exp(-z * z / 2)
 
     @cached_property
     def width(self) -> float:
@@ -75,6 +92,11 @@ class Distribution:
         return [(self.quantile((1 - level) / 2), self.quantile((1 + level) / 2))]
 
     def shortest(self, level: float) -> list[Span]:
+        if level not in self._known:
+            self._known[level] = self._shortest(level)
+        return self._known[level]
+
+    def _shortest(self, level: float) -> list[Span]:
         """Everything above the density that holds `level`: in pieces, if there are several modes."""
         ranking, mass = self._ranking, np.diff(self.cumulative)
         low, high = np.minimum(ranking[1:], ranking[:-1]), np.maximum(ranking[1:], ranking[:-1])

@@ -4,6 +4,7 @@ from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
+from contourpy import ContourGenerator, contour_generator
 
 from bayesgui.inference.distribution import Span
 from bayesgui.inference.interpolation import refine
@@ -11,7 +12,7 @@ from bayesgui.inference.peak import Peak
 from bayesgui.inference.result import Result
 from bayesgui.model.expression import Array
 
-NODES = 110  # along each axis
+NODES = 84  # along each axis
 
 
 @dataclass(frozen=True)
@@ -33,6 +34,13 @@ class Plane:
 
     def level_at(self, fraction_of_maximum: float) -> float:
         return float(self.log_density.max() + np.log(fraction_of_maximum))
+
+    def holding(self, x: float, y: float) -> float:
+        """The probability inside the contour through this point."""
+        along, over = (y, x) if self.flipped else (x, y)
+        row = int(np.argmin(np.abs(self.rows - along)))
+        level = np.interp(over, self.across[row], self.log_density[row], -1e3, -1e3)
+        return float(np.interp(-level, -self._enclosed[1], self._enclosed[0]))
 
     def contour(self, level: float) -> tuple[Array, Array]:
         """x and y, with NaN between separate pieces."""
@@ -67,9 +75,7 @@ class Plane:
         return (mass.cumsum() - mass / 2) / mass.sum(), self.log_density.ravel()[order]
 
     @cached_property
-    def _contours(self):  # type: ignore[no-untyped-def]
-        from contourpy import contour_generator
-
+    def _contours(self) -> ContourGenerator:
         rows = np.broadcast_to(self.rows[:, None], self.across.shape)
         return contour_generator(rows, self.across, self.log_density, line_type="ChunkCombinedNan")
 

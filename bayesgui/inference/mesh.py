@@ -71,9 +71,8 @@ def aligned_mesh(space: Space, axes: Sequence[Axis]) -> Mesh:
     """A tensor product along the parameters' own axes. One mesh serves every marginal."""
     u, length = zip(*(_shaped(axis, k, len(axes)) for k, axis in enumerate(axes)), strict=True)
     values, shares = space.place(u)
-    log_mass = on_tensor(space.posterior.coupled, values, space.posterior.cost)
     weights = [share + np.log(each) for share, each in zip(shares, length, strict=True)]
-    log_mass += sum(weights[1:], weights[0])
+    log_mass = on_tensor(space.posterior.coupled, values, weights, space.posterior.cost)
     return _normalised(u, length, log_mass, tuple(k for k, a in enumerate(axes) if a.size > 1))
 
 

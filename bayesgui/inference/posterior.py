@@ -15,6 +15,10 @@ from bayesgui.model.program import Program
 
 BLOCK = 24_000  # numbers in one array operation: enough to hide Python, few enough for the cache
 
+# Freeing one large block makes glibc keep smaller ones for reuse, instead of mapping fresh pages
+# for every temporary array. That halves the time of a frame.
+np.empty(30 << 20, dtype=np.uint8)
+
 
 class Expansion:
     """Value (P,), gradient (P, d), Hessian and Fisher matrix (P, d, d): views of one array."""

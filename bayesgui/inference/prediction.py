@@ -8,7 +8,7 @@ from bayesgui.inference.result import Result
 from bayesgui.model.expression import Array, Node, names_in
 from bayesgui.model.program import Program
 
-CURVE_POINTS = 160
+CURVE_POINTS = 120
 
 
 def draws(result: Result, count: int) -> Array:
@@ -50,7 +50,7 @@ class Curves:
 
     def band(self, level: float) -> Array:
         """The central interval of the expected value at each x: (2, x.size)."""
-        count = 400 if self.x.size <= 4 * CURVE_POINTS else 60
+        count = 256 if self.x.size <= 4 * CURVE_POINTS else 60
         values = np.sort(self.at(draws(self._result, count)).T, axis=1)
         rank = min(round(count * (1 - level) / 2), count // 2)
         return values[:, [rank, -1 - rank]].T
@@ -89,3 +89,25 @@ def fitted(result: Result) -> tuple[Array, Array]:
         np.broadcast_to(a, result.data.y.shape) for a in program(*result.peak.point[:, None])
     )
     return mean, width
+
+
+@np.errstate(all="ignore")
+def predicted_datum(result: Result) -> tuple[Array, Array]:
+    """Values that a repeat of the first datum could take, and their probability or density."""
+    problem = result.posterior.problem
+    program, noise = (
+        result.posterior.program([problem.mean, problem.formulas.width]),
+        problem.formulas.noise,
+    )
+    points = draws(result, 300)
+    mean, width = (
+        np.broadcast_to(a, (300, result.data.y.size))[:, :1] for a in program(*points.T[..., None])
+    )
+    possible = ((width > 0) & (noise.has_width | (mean >= 0)))[:, 0]
+    mean, width = mean[possible], width[possible]
+    low, high = np.quantile(mean, (0.01, 0.99))
+    spread = 3.2 * (np.median(width) if noise.has_width else np.sqrt(high + 1) / 1.4)
+    values = np.linspace(low - spread, high + spread, 80)
+    if not noise.has_width:
+        values = np.unique(np.maximum(values.round(), 0))
+    return values, noise.density(values, mean, width).mean(axis=0)

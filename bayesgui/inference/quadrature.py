@@ -103,7 +103,7 @@ def _first_axis(space: Space, centres: Sequence[Centre], k: int, demand: Demand)
     width = float(centres[0].sd[k])
     # A wide spread in a log coordinate means a skewed density, with one slow tail and one fast.
     skew = min(width, 1.0) if coordinate.bounded else 0.0
-    step = min(STEP / (1 + skew), 0.75 * min(c.conditional_sd[k] / c.sd[k] for c in centres))
+    step = min(STEP / (1 + skew), 0.9 * min(c.conditional_sd[k] / c.sd[k] for c in centres))
     far = math.sqrt(-2 * math.log(demand.tail * demand.depth)) + 1.3
     ends = []
     for side, sign in enumerate((-1, 1)):
@@ -211,7 +211,7 @@ class _Review:
                     open_ends.add((k, side))
                     continue
                 fall = max(excess[1] - excess[0], excess[0] / (1.5 * axis.size))
-                end += sign * math.ceil(min(1.2 * excess[0] / fall + 2, room))
+                end += sign * math.ceil(min(excess[0] / fall + 1, room))
                 axes[k] = replace(axis, last=end) if side else replace(axis, first=end)
         return axes, open_ends
 

@@ -30,6 +30,7 @@ class Result:
     log_evidence: float | None = None
     space: Space | None = None
     meshes: tuple[Mesh, ...] = ()
+    sample: None = None
 
     @property
     def project(self) -> Project:

@@ -14,14 +14,14 @@ from bayesgui.model.roles import Role, role_of
 
 NEGLIGIBLE = 30.0  # a maximum this far below the best, in log density, is dropped
 MAX_MODES = 24
-_LADDER = np.concatenate([sign * 2 * 1.6 ** np.arange(20) for sign in (-1, 1)])
+_LADDER = np.array([sign * 2 * 1.6**k for k in range(20) for sign in (-1, 1)])
 _DECADES = 10.0 ** np.array([-30, -20, -12, -9, -6, -4, -3, -2, -1, 1, 2, 3, 4, 6, 9, 12, 20, 30])
 
 
-def find_modes(posterior: Posterior) -> tuple[Array, Expansion]:
+def find_modes(posterior: Posterior, starts: Array | None = None) -> tuple[Array, Expansion]:
     """The distinct maxima, highest first."""
     search = _Search(posterior)
-    modes, state = search.climb(search.starts())
+    modes, state = search.climb(search.starts() if starts is None else starts)
     for _ in range(5):
         others = search.look_around(modes[0], state[[0]])
         if not others.size:
@@ -68,23 +68,22 @@ class _Search:
         fitted, state = ascend(
             posterior.expand, start, posterior.inside, movable=~self.curved, tolerance=1, steps=8
         )
-        found = [fitted, self.look_around(fitted[0], state, keep_own=True)]
+        found = [self.look_around(fitted[0], state, keep_own=True)]
+        given = any(
+            posterior.problem.project.parameters[n].start is not None for n in posterior.names
+        )
+        found += [fitted, start] if given or not found[0].size else []
         if (count := int(self.curved.sum())) > 1:
-            few = 3 if posterior.cost > 500 else 8
+            few = 2 if posterior.cost > 500 else 6
             scatter = self._scatter(off_bounds(posterior, fitted[0]), 16 * few * count, self.curved)
-            found += [start, self._best_of(scatter, few * count // 2), scatter[: few * count // 2]]
+            found += [
+                self._best_of(scatter, few * count // 2),
+                scatter[: few * (count - 2) + few // 3],
+            ]
         return np.concatenate(found)
 
     def climb(self, starts: Array) -> tuple[Array, Expansion]:
-        expand, bounds = self.posterior.expand, self.posterior.inside
-        for steps, margin in ((6, 1e4), (20, 300), (60, 100)) if len(starts) > 1 else ():
-            points, state = ascend(expand, starts, bounds, tolerance=1e-3, steps=steps)
-            starts = points[
-                _distinct(points, state, margin + abs(state.value.max()), 2 * MAX_MODES)
-            ]
-            if len(starts) == 1:
-                break
-        points, state = ascend(expand, starts, bounds)
+        points, state = ascend(self.posterior.expand, starts, self.posterior.inside, race=True)
         rows = _distinct(points, state, NEGLIGIBLE + 200 * self._on_bound(points).any(), MAX_MODES)
         return points[rows], state[rows]
 
@@ -105,8 +104,9 @@ class _Search:
             for points, density in parts:
                 summits = _summits(density)
                 if not keep_own and (centre == point).all():
-                    summits = summits[(points[summits] != point).any(axis=1)]
-                found.append(points[summits[: 2 if keep_own or posterior.cost > 500 else 8]])
+                    own = int(np.argmax((points == point).all(axis=1)))
+                    summits = summits[[_stands_out(density, own, s) for s in summits.tolist()]]
+                found.append(points[summits[: 1 if keep_own else 3 if posterior.cost > 500 else 8]])
         mirrors = point * _sign_flips(point.size)
         mirrors = mirrors[((mirrors > posterior.low) & (mirrors < posterior.high)).all(axis=1)]
         if mirrors.size and not keep_own:
@@ -121,7 +121,9 @@ class _Search:
         """Values of one parameter, close enough that no feature of the model slips between."""
         posterior, here = self.posterior, centre[index]
         low, high = (bound[index] for bound in posterior.inside)
-        spread = _LADDER / np.sqrt(state.fisher[0, index, index])
+        spread = (_LADDER if posterior.cost < 500 else _LADDER[4::3]) / np.sqrt(
+            state.fisher[0, index, index]
+        )
         parts = [np.array([here, low, high, -here]), here + spread, (here or 1) * _DECADES]
         if self.roles[index] != "linear" and posterior.problem.data.y.size:
             ratio = _straightness(posterior.problem.mean, posterior.names[index])
@@ -173,10 +175,18 @@ def _varied(point: Array, index: int, values: Array) -> Array:
 
 
 def _summits(density: Array) -> np.ndarray:
-    """The local maxima of a scan, highest first. A plateau is not one."""
+    """The local maxima of a scan, highest first. A level run counts once."""
     rise = np.diff(np.concatenate([[-np.inf], density, [-np.inf]]))
-    found = np.flatnonzero((rise[:-1] > 1e-7) & (rise[1:] < -1e-7))
+    slopes = np.flatnonzero(np.abs(rise) > 1e-7)
+    found = slopes[:-1][(rise[slopes[:-1]] > 0) & (rise[slopes[1:]] < 0)]
     return found[np.argsort(-density[found])]
+
+
+def _stands_out(density: Array, own: int, summit: int) -> bool:
+    """Whether a summit is another one, and wins back a fair share of the fall toward it."""
+    fall = density[own] - density[min(own, summit) : max(own, summit) + 1].min()
+    behind = density[own] - density[summit]
+    return bool(behind < -1e-6 or (fall > 1e-6 and behind < NEGLIGIBLE + 0.8 * fall))
 
 
 def _distinct(points: Array, state: Expansion, margin: float, most: int) -> list[int]:

@@ -1,16 +1,16 @@
 """Curves along one parameter: its conditional, its prior, and its likelihood."""
 
-from dataclasses import replace
+from dataclasses import dataclass, replace
 
 import numpy as np
 
 from bayesgui.inference.coordinates import Centre
-from bayesgui.inference.distribution import Distribution
+from bayesgui.inference.distribution import Distribution, Span
 from bayesgui.inference.marginal import marginal
 from bayesgui.inference.posterior import Posterior
 from bayesgui.inference.quadrature import Demand, integrate_line, smallest_tail
 from bayesgui.inference.result import Result
-from bayesgui.model.expression import ZERO, Array
+from bayesgui.model.expression import ZERO, Array, derivative, names_in
 from bayesgui.model.problem import jeffreys_prior
 
 
@@ -60,6 +60,53 @@ def likelihood_curve(posterior: Posterior, index: int, values: Array, point: Arr
     """Scaled to a top of 1, and not cut by the bounds."""
     program = posterior.program([posterior.problem.log_likelihood])
     return _scaled(posterior.along(program, _line(point, index, values)))
+
+
+def likelihood_extent(result: Result) -> Span:
+    """For one parameter: the posterior's range, the likelihood's peak if near, and any bound."""
+    each = result.marginals[result.peak.names[0]]
+    low, high = each.extent()
+    width = high - low
+    x = np.linspace(low - 4 * width, high + 4 * width, 91)
+    lively = np.flatnonzero(likelihood_curve(result.posterior, 0, x, result.peak.point) > 0.02)
+    if lively.size and lively[0] > 0 and lively[-1] < x.size - 1:
+        low, high = min(low, x[lively[0]]), max(high, x[lively[-1]])
+    room = 0.1 * (high - low)
+    return float(low - room * (low < each.bounds[0] + room)), float(
+        high + room * (high > each.bounds[1] - room)
+    )
+
+
+@dataclass(frozen=True)
+class ChangeOfVariable:
+    """A derived quantity that follows one parameter, `source`, and never turns back."""
+
+    source: str
+    x: Array
+    prior: Array
+    shortest: list[Array]
+
+
+@np.errstate(all="ignore")
+def change_of_variable(result: Result, name: str, span: Span) -> ChangeOfVariable | None:
+    posterior = result.posterior
+    formula = posterior.problem.formulas.derived.get(name, ZERO)
+    sources = [each for each in posterior.names if each in names_in(formula)]
+    if len(sources) != 1:
+        return None
+    (source,), point = sources, result.peak.point
+    index, original = posterior.names.index(source), result.marginals[source]
+    program = posterior.program([formula, derivative(formula, source)])
+    values = np.unique(original.x[:: original.x.size // 400 + 1])
+    x, slope = (np.broadcast_to(a, values.shape) for a in program(*_line(point, index, values)))
+    if (slope > 0).any() == (slope < 0).any():
+        return None
+    seen = (x >= span[0]) & (x <= span[1])
+    prior = prior_curve(posterior, index, values[seen], point) / np.abs(slope[seen])
+    middle = np.argmin(np.abs(values[seen] - original.quantile(0.5))) if seen.any() else []
+    pieces = original.shortest(result.project.report.level)
+    shortest = [program(*_line(point, index, np.array(piece)))[0] for piece in pieces]
+    return ChangeOfVariable(source, x[seen], prior / prior[middle], shortest)
 
 
 def _line(point: Array, index: int, values: Array) -> list[Array]:

@@ -9,6 +9,7 @@ from bayesgui.inference.coordinates import Centre, Space, settle
 from bayesgui.inference.derived import derived_distribution
 from bayesgui.inference.distribution import Distribution
 from bayesgui.inference.marginal import marginal
+from bayesgui.inference.mesh import Mesh
 from bayesgui.inference.peak import Peak, describe_peak
 from bayesgui.inference.posterior import Expansion, Posterior
 from bayesgui.inference.quadrature import Demand, integrate, smallest_tail
@@ -27,20 +28,33 @@ MAX_FREE = 3
 def solve(project: Project, *, peak_only: bool = False, wanted: Sequence[str] = ()) -> Result:
     """Raises InputError for a bad project, and ImproperPosteriorError where there is no answer.
 
-    `peak_only` stops at the maximum and its error bars, and does not ask if the posterior is proper.
+    `peak_only` stops at the maximum and its error bars, whether or not the posterior is proper.
     `wanted` limits the marginals to those named.
     """
     posterior, modes, state = _maximise(project)
-    peak = describe_peak(posterior, modes[0], state)
-    doubts = tuple(_peak_doubts(posterior, peak))
-    if peak_only:
-        return Result("peak", posterior, peak, doubts)
-    if len(posterior.names) > MAX_FREE:
-        raise InputError(f"at most {MAX_FREE} can be free. Fix one.", "parameters")
-    space, centres = settle(posterior, modes)
-    tails = Tails(space, centres[0])
-    tails.refuse_if_plainly_improper()
-    return _by_quadrature(space, centres, tails, peak, doubts, wanted)
+    for _ in range(3):
+        peak = describe_peak(posterior, modes[0], state)
+        doubts = tuple(_peak_doubts(posterior, peak))
+        if peak_only:
+            return Result("peak", posterior, peak, doubts)
+        if len(posterior.names) > MAX_FREE:
+            raise InputError(f"at most {MAX_FREE} can be free. Fix one.", "parameters")
+        space, centres = settle(posterior, modes)
+        tails = Tails(space, centres[0])
+        tails.refuse_if_plainly_improper()
+        result = _by_quadrature(space, centres, tails, peak, doubts, wanted)
+        # The mesh sees more than the search did. If it found higher ground, start again there.
+        heaviest = _heaviest_node(space, result.meshes[0])
+        if not posterior.log_density(heaviest)[0] > peak.log_density + 0.01:
+            break
+        modes, state = find_modes(posterior, np.concatenate([modes, heaviest]))
+    return result
+
+
+def _heaviest_node(space: Space, mesh: Mesh) -> Array:
+    place = np.unravel_index(mesh.mass.argmax(), mesh.mass.shape)
+    u = [np.array([each[tuple(np.remainder(place, each.shape))]]) for each in mesh.u]
+    return np.array([c.place(each)[0] for c, each in zip(space.coordinates, u, strict=True)]).T
 
 
 def _maximise(project: Project) -> tuple[Posterior, Array, Expansion]:
@@ -78,7 +92,7 @@ def _by_quadrature(
         for far, mid, out in zip(tails.values, middle, outer, strict=True)
     ]
     derived = {n: f for n, f in problem.formulas.derived.items() if not wanted or n in wanted}
-    depth = 1e-12 if derived else 1e-5
+    depth = 1e-12 if derived else 5e-5 if min(moments) == 2 else 5e-6
     demand = Demand(smallest_tail(level), moments, depth, tails.heavy_ends())
     integral = integrate(space, centres, demand)
     for k, side in integral.open_ends:

@@ -14,6 +14,10 @@ class InputError(ValueError):
         self.key = key
 
 
+class NotCountsError(InputError):
+    """Poisson noise was asked of data that are not counts."""
+
+
 class ImproperPosteriorError(ValueError):
     """The posterior cannot be normalised, so any number would depend on a hidden cut."""
 
@@ -28,7 +32,7 @@ def blame(key: str) -> Iterator[None]:
     try:
         yield
     except InputError as error:
-        raise InputError(error.reason, error.key or key) from None
+        raise type(error)(error.reason, error.key or key) from None
 
 
 def suggestion(word: str, known: Iterable[str]) -> str:

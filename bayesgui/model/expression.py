@@ -35,7 +35,11 @@ class Node:
         other = _wrap(other)
         if ZERO in (self, other):
             return ZERO
-        return other if self is ONE else self if other is ONE else _fold("*", self, other)
+        if other.op == "number" and self.op != "number":
+            return other * self
+        if self.op == "number" and other.op == "*" and other.args[0].op == "number":
+            return self * other.args[0] * other.args[1]
+        return other if self is ONE else _fold("*", self, other)
 
     def __truediv__(self, other: Node | float) -> Node:
         other = _wrap(other)
@@ -46,7 +50,7 @@ class Node:
         return ONE if other is ZERO else self if other is ONE else _fold("^", self, other)
 
     def __neg__(self) -> Node:
-        return _fold("neg", self)
+        return self * -1
 
 
 _nodes: WeakValueDictionary[object, Node] = WeakValueDictionary()
@@ -89,8 +93,10 @@ def weighted_sum(terms: Node, weights: Node) -> Node:
 
 
 def _weighted_sum(terms: Array, weights: Array) -> Array:
-    if np.shape(terms)[-1:] != weights.shape or weights.size == 1:
+    if getattr(terms, "shape", ())[-1:] != weights.shape or weights.size == 1:
         return terms * float(weights.sum())
+    if terms.ndim == 2:
+        return np.asarray(terms.dot(weights)[:, None])
     return np.dot(terms.reshape(-1, weights.size), weights).reshape(*terms.shape[:-1], 1)
 
 
@@ -116,7 +122,11 @@ def _special(name: str) -> Callable[..., Any]:
 
 
 def _power(base: Array, exponent: Array) -> Array:
-    return np.square(base) if np.ndim(exponent) == 0 and exponent == 2 else np.power(base, exponent)
+    return (
+        np.square(base)
+        if isinstance(exponent, float) and exponent == 2
+        else np.power(base, exponent)
+    )
 
 
 def _bell(a: Node) -> Node:

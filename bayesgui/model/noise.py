@@ -28,6 +28,9 @@ class Noise(ABC):
         """One datum's Fisher information about its mean and about its width."""
 
     @abstractmethod
+    def density(self, y: Array, mean: Array, width: Array) -> Array: ...
+
+    @abstractmethod
     def quantile(self, probability: Array, mean: Array, width: Array) -> Array: ...
 
 
@@ -50,6 +53,11 @@ class Poisson(Noise):
 
     def information(self, mean: Node, width: Node) -> tuple[Node, Node]:
         return ONE / (mean + 1e-100), ZERO
+
+    def density(self, y: Array, mean: Array, width: Array) -> Array:
+        at_mean = np.array([_log_poisson_at_mean(n) if n else 0 for n in y.tolist()])
+        ratio = np.maximum(mean, 1e-300) / np.maximum(y, 1)
+        return np.asarray(np.exp(at_mean + y * np.log(ratio) - (mean - y)))
 
     def quantile(self, probability: Array, mean: Array, width: Array) -> Array:
         from scipy.special import ndtri, pdtr
@@ -83,6 +91,9 @@ class Gaussian(Noise):
     def information(self, mean: Node, width: Node) -> tuple[Node, Node]:
         return width**-2, width**-2 * 2
 
+    def density(self, y: Array, mean: Array, width: Array) -> Array:
+        return np.exp(-0.5 * ((y - mean) / width) ** 2) / (width * math.sqrt(2 * math.pi))
+
     def quantile(self, probability: Array, mean: Array, width: Array) -> Array:
         from scipy.special import ndtri
 
@@ -100,6 +111,9 @@ class Cauchy(Noise):
 
     def information(self, mean: Node, width: Node) -> tuple[Node, Node]:
         return width**-2 * 0.5, width**-2 * 0.5
+
+    def density(self, y: Array, mean: Array, width: Array) -> Array:
+        return 1 / (np.pi * width * (1 + ((y - mean) / width) ** 2))
 
     def quantile(self, probability: Array, mean: Array, width: Array) -> Array:
         return mean + width * np.tan(np.pi * (probability - 0.5))

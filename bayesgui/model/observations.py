@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from bayesgui.model.equations import Equations, equations
-from bayesgui.model.errors import InputError, suggestion
+from bayesgui.model.errors import InputError, NotCountsError, suggestion
 from bayesgui.model.expression import Array, Node, call, substitute, symbol
 from bayesgui.model.noise import MAX_COUNT
 from bayesgui.model.program import evaluate
@@ -51,10 +51,10 @@ def observe(project: Project) -> Observations:
         _require(np.isfinite(columns[name]), columns, name, "a finite number is needed")
     if not formulas.noise.has_width:
         y = columns["y"]
-        _require(y >= 0, columns, "y", "a count cannot be negative")
+        _require(y >= 0, columns, "y", "a count cannot be negative", NotCountsError)
         _require(y <= MAX_COUNT, columns, "y", f"a count can be at most {MAX_COUNT:.0e}")
         whole = "Poisson noise needs whole counts. For other data, use Gaussian noise"
-        _require(y == np.floor(y), columns, "y", whole)
+        _require(y == np.floor(y), columns, "y", whole, NotCountsError)
     return Observations(columns)
 
 
@@ -147,11 +147,13 @@ def selection(data: Data, columns: Columns) -> np.ndarray:
     return keep
 
 
-def _require(good: np.ndarray, columns: Columns, name: str, rule: str) -> None:
+def _require(
+    good: np.ndarray, columns: Columns, name: str, rule: str, kind: type[InputError] = InputError
+) -> None:
     if not good.all():
         bad = int(np.argmin(good))
         value = "empty" if np.isnan(cell := columns[name][bad]) else f"{cell:.15g}"
-        raise InputError(f"{name} is {value} in row {columns[ROW][bad]:.0f}, but {rule}.", "data")
+        raise kind(f"{name} is {value} in row {columns[ROW][bad]:.0f}, but {rule}.", "data")
 
 
 def _simulate(project: Project, simulation: Simulation) -> Table:

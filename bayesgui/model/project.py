@@ -46,6 +46,11 @@ class Data(Section, frozen=True):
     values: Table = Table()
     file: str | None = None
     columns: dict[str, str | int] = {}
+    object: str | None = None
+    checksum: str | None = None
+    events: str | None = None
+    bins: int | None = None
+    rebin: int = 1
     range: tuple[float, float] | None = None
     exclude: tuple[tuple[float, float], ...] = ()
     simulation: Simulation | None = None
@@ -148,6 +153,11 @@ class Project(Section, frozen=True, kw_only=True):
     @property
     def fixed(self) -> dict[str, float]:
         return {name: p.value for name, p in self.parameters.items() if p.value is not None}
+
+    def same_work(self, other: "Project") -> bool:
+        """Whether the two differ at most in their view."""
+        fields = (field for field in self.__struct_fields__ if field != "view")
+        return all(getattr(self, field) == getattr(other, field) for field in fields)
 
     def with_data(self, **changes: Any) -> Self:
         return self.replace(data=self.data.replace(**changes))

@@ -5,14 +5,20 @@ import unicodedata
 
 from bayesgui.model.expression import Node, walk
 
-_GREEK = ["alpha", "beta", "gamma", "delta", "epsilon", "zeta", "eta", "theta", "kappa", "lambda", "mu", "nu", "xi", "pi", "rho", "sigma", "tau", "phi", "chi", "psi", "omega"]
+_GREEK = re.compile(
+    "alpha|beta|gamma|delta|epsilon|zeta|eta|theta|kappa|lambda|mu|nu|xi|pi|rho|sigma|tau|phi|"
+    "chi|psi|omega"
+)
 _SUBSCRIPTS = str.maketrans("0123456789", "₀₁₂₃₄₅₆₇₈₉")
 SUPERSCRIPTS = str.maketrans("-0123456789", "⁻⁰¹²³⁴⁵⁶⁷⁸⁹")
 _SUM, _PRODUCT, _POWER, _ATOM = range(4)
 
 
 def symbol_of(name: str) -> str:
-    """`sigma2` as σ₂."""
+    """`sigma2` as σ₂, and `M_squared` as M²."""
+    for pattern, form in (("(.+)_squared", "{}²"), ("ln_(.+)", "ln {}"), ("inverse_(.+)", "1/{}")):
+        if match := re.fullmatch(pattern, name):
+            return form.format(symbol_of(match[1]))
     stem, digits = _split(name)
     return _greek(stem) + digits.translate(_SUBSCRIPTS)
 
@@ -44,14 +50,14 @@ def latex(root: Node) -> str:
                 least = _PRODUCT if node.op == "-" or last.op == "neg" else _SUM
                 done[node] = f"{part(first)} {node.op} {part(last, least)}", _SUM
             case "neg":
-                done[node] = f"-{part(first, _PRODUCT)}", _SUM
+                done[node] = rf"\text{{−}}{part(first, _PRODUCT)}", _SUM
             case "*":
                 right = part(last, _PRODUCT)
                 gap = r"\cdot " if right[0].isdigit() else r"\,"
                 left = part(first, _SUM if first.op == "neg" else _PRODUCT)
                 done[node] = left + gap + right, _SUM if first.op == "neg" else _PRODUCT
             case "/" if first.op == "neg":
-                done[node] = rf"-\frac{{{part(first.args[0])}}}{{{part(last)}}}", _SUM
+                done[node] = rf"\text{{−}}\,\frac{{{part(first.args[0])}}}{{{part(last)}}}", _SUM
             case "/":
                 done[node] = rf"\frac{{{part(first)}}}{{{part(last)}}}", _PRODUCT
             case "^":
@@ -73,7 +79,7 @@ def _split(name: str) -> tuple[str, str]:
 
 
 def _greek(word: str) -> str:
-    if word.lower() not in _GREEK or word[1:] != word[1:].lower():
+    if not _GREEK.fullmatch(word[:1].lower() + word[1:]):
         return word
     case = "CAPITAL" if word[0].isupper() else "SMALL"
     return unicodedata.lookup(f"GREEK {case} LETTER {word.upper().replace('MBDA', 'MDA')}")

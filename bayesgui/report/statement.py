@@ -1,6 +1,5 @@
 """Each quantity's result as it would be quoted."""
 
-import math
 from dataclasses import dataclass
 
 from bayesgui.inference.distribution import Distribution, Span
@@ -24,6 +23,7 @@ class Statement:
     basis: str  # what the headline's numbers are
     interval: str
     place: int  # of the last digit worth printing
+    is_limit: bool = False
 
 
 def statement(result: Result, name: str) -> Statement:
@@ -37,7 +37,7 @@ def statement(result: Result, name: str) -> Statement:
     if kind:
         limit = interval_text(distribution.interval(kind, report.level), kind, place - 1)
         basis = f"{percent(report.level)} {INTERVAL_NAMES[kind]}"
-        return Statement(name, f"{symbol} {limit}{unit}", basis, interval, place)
+        return Statement(name, f"{symbol} {limit}{unit}", basis, interval, place, True)
     if len(distribution.modes) > 1:
         modes = ", ".join(rounded(mode, place) for mode in sorted(distribution.modes[:4]))
         return Statement(name, f"{symbol} ≈ {modes}{unit}", "modes", interval, place)
@@ -59,21 +59,15 @@ def unit_of(project: Project, name: str) -> str:
 
 
 def _limit_kind(result: Result, name: str) -> IntervalKind | None:
-    """Where the maximum is on a bound, ± σ would mislead."""
+    """Where the posterior is piled against one bound, ± σ would mislead."""
     distribution = result.marginals[name]
     pieces = distribution.shortest(result.project.report.level)
-    top = distribution.mode
-    if name in result.peak.on_bound:
+    pieces = [piece for piece in pieces if distribution.probability(*piece) > 0.01] or pieces
+    touches = [pieces[0][0] == distribution.bounds[0], pieces[-1][1] == distribution.bounds[1]]
+    if name in result.peak.on_bound and result.project.parameters[name].prior == "flat":
         top = result.peak.point[result.peak.names.index(name)]
-    if top == distribution.bounds[0] and math.isclose(
-        pieces[0][0], top, abs_tol=distribution.width
-    ):
-        return "upper"
-    if top == distribution.bounds[1] and math.isclose(
-        pieces[-1][1], top, abs_tol=distribution.width
-    ):
-        return "lower"
-    return None
+        touches = [top == bound for bound in distribution.bounds]
+    return None if touches[0] == touches[1] else "upper" if touches[0] else "lower"
 
 
 def _estimate(distribution: Distribution, place: int) -> tuple[str, str]:

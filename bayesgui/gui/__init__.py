@@ -1,0 +1,1 @@
+"""The window. It shows results and edits projects, and computes no statistics."""

@@ -1,0 +1,41 @@
+"""Opening the window."""
+
+import signal
+import sys
+from typing import TYPE_CHECKING
+
+from bayesgui.files.templates import example
+from bayesgui.gui.startup import start_qt
+from bayesgui.model.project import Project
+
+if TYPE_CHECKING:
+    from bayesgui.gui.window import MainWindow
+
+# A window that nothing refers to would be destroyed while still on screen.
+_windows: list["MainWindow"] = []
+
+
+def launch(subject: Project | str | None) -> "MainWindow":
+    """On a project, a file, or the example. Blocks only if it has to start Qt itself."""
+    application, ours = start_qt()
+    from shiboken6 import isValid
+
+    from bayesgui.gui.crash import CrashReporter
+    from bayesgui.gui.window import MainWindow
+
+    window = MainWindow(subject if isinstance(subject, Project) else example())
+    _windows[:] = [each for each in _windows if isValid(each) and each.isVisible()] + [window]
+    if isinstance(subject, str):
+        window.filing.open(subject)
+    window.show()
+    if ours:
+        from threadpoolctl import threadpool_limits
+
+        hook, sys.excepthook = sys.excepthook, CrashReporter(window).report
+        interrupt = signal.signal(signal.SIGINT, signal.SIG_DFL)
+        # The arrays are small, and more threads would only compete with the painting.
+        with threadpool_limits(1):
+            application.exec()
+        sys.excepthook = hook
+        signal.signal(signal.SIGINT, interrupt)
+    return window

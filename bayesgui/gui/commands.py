@@ -1,0 +1,154 @@
+"""Every menu command, declared once."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import partial
+from typing import TYPE_CHECKING
+
+from PySide6.QtGui import QAction
+from PySide6.QtWidgets import QApplication, QMenu
+
+from bayesgui.gui import help_dialogs
+from bayesgui.gui.theme import THEMES
+from bayesgui.report.text import result_text
+
+if TYPE_CHECKING:
+    from bayesgui.gui.window import MainWindow
+
+
+@dataclass(frozen=True)
+class Command:
+    """`place` is a menu's path and then the title, such as File/Open…"""
+
+    place: str
+    run: Callable[[MainWindow], object]
+    shortcut: str = ""
+    checked: Callable[[MainWindow], bool] | None = None
+    enabled: Callable[[MainWindow], bool] | None = None
+    starts_group: bool = False
+
+
+def _overlay(feature: str, title: str, shortcut: str = "") -> Command:
+    def toggle(window: MainWindow) -> None:
+        show = window.project.view.show
+        show = (
+            tuple(each for each in show if each != feature) if feature in show else (*show, feature)
+        )
+        window.document.edit(window.project.with_view(show=show))
+
+    return Command(f"View/Show/{title}", toggle, shortcut, lambda w: feature in w.project.view.show)
+
+
+def _theme(name: str) -> Command:
+    title = name.replace("-", " ").capitalize()
+    return Command(
+        f"View/Theme/{title}", lambda w: w.set_theme(name), checked=lambda w: w.theme == name
+    )
+
+
+def _lock_axes(window: MainWindow) -> None:
+    ranges = window.scene.ranges if window.scene and not window.project.view.ranges else {}
+    window.document.edit(window.project.with_view(ranges=ranges))
+
+
+def _reset_view(window: MainWindow) -> None:
+    window.document.edit(window.project.with_view(ranges={}, slices={}, between=None, only=""))
+
+
+def _copy_result(window: MainWindow) -> None:
+    if result := window.current_result():
+        QApplication.clipboard().setText(result_text(result))
+
+
+def _pin(window: MainWindow) -> None:
+    window.set_ghosts((*window.ghosts[-3:], window.result) if window.result else window.ghosts)
+
+
+COMMANDS = [
+    Command("File/New/Peak on a background", lambda w: w.filing.new("peak"), "Ctrl+N"),
+    Command("File/Open…", lambda w: w.filing.choose(), "Ctrl+O"),
+    Command("File/Save", lambda w: w.filing.save(), "Ctrl+S", starts_group=True),
+    Command("File/Save as…", lambda w: w.filing.save_as(), "Ctrl+Shift+S"),
+    Command(
+        "File/Save plots as PNG…", lambda w: w.filing.save_plots(), "Ctrl+E", starts_group=True
+    ),
+    Command(
+        "File/Quit", lambda w: w.filing.may_discard() and w.close(), "Ctrl+Q", starts_group=True
+    ),
+    Command(
+        "Edit/Undo", lambda w: w.document.undo(), "Ctrl+Z", enabled=lambda w: w.document.can_undo
+    ),
+    Command(
+        "Edit/Redo",
+        lambda w: w.document.redo(),
+        "Ctrl+Shift+Z",
+        enabled=lambda w: w.document.can_redo,
+    ),
+    Command("Edit/Copy result", _copy_result, "Ctrl+Alt+C", starts_group=True),
+    _overlay("truth", "Truth", "Ctrl+T"),
+    _overlay("conditional", "Conditional curves"),
+    _overlay("ellipse", "Covariance ellipse"),
+    _overlay("gaussian", "Gaussian approximation", "Ctrl+G"),
+    _overlay("heights", "Contours at fractions of the maximum"),
+    _overlay("band", "Credible band on the fit"),
+    *map(_theme, THEMES),
+    Command(
+        "View/Lock axes",
+        _lock_axes,
+        "Ctrl+L",
+        lambda w: bool(w.project.view.ranges),
+        starts_group=True,
+    ),
+    Command("View/Reset zoom and slices", _reset_view, "Ctrl+0"),
+    Command("View/Pin this result", _pin, "Ctrl+P", starts_group=True),
+    Command(
+        "View/Clear pinned results",
+        lambda w: w.set_ghosts(()),
+        "Ctrl+Shift+P",
+        enabled=lambda w: bool(w.ghosts),
+    ),
+    Command("Help/Shortcuts", lambda w: help_dialogs.shortcuts(w, w.menus.actions), "F1"),
+    Command("Help/About bayesgui", help_dialogs.about),
+]
+
+
+class Menus:
+    def __init__(self, window: MainWindow) -> None:
+        self._window = window
+        self._menus: dict[str, QMenu] = {}
+        self._stateful: list[tuple[Command, QAction]] = []
+        self.actions: dict[str, QAction] = {}
+        for command in COMMANDS:
+            self.add(command)
+
+    def menu(self, path: str) -> QMenu:
+        if path not in self._menus:
+            above, _, title = path.rpartition("/")
+            parent = self.menu(above) if above else self._window.menuBar()
+            self._menus[path] = QMenu(title if above else f"&{title}", parent)
+            parent.addMenu(self._menus[path])
+        return self._menus[path]
+
+    def add(self, command: Command) -> None:
+        path, _, title = command.place.rpartition("/")
+        if command.starts_group:
+            self.menu(path).addSeparator()
+        action = self.actions[command.place] = self.menu(path).addAction(title)
+        action.setShortcuts(command.shortcut.split())  # type: ignore[call-overload]
+        action.setCheckable(command.checked is not None)
+        action.triggered.connect(partial(self._run, command))
+        # So that the shortcut works while the menu bar is hidden.
+        self._window.addAction(action)
+        if command.checked or command.enabled:
+            self._stateful.append((command, action))
+
+    def refresh(self) -> None:
+        for command, action in self._stateful:
+            action.setChecked(bool(command.checked and command.checked(self._window)))
+            action.setEnabled(not command.enabled or command.enabled(self._window))
+
+    def _run(self, command: Command, *_: object) -> None:
+        command.run(self._window)
+        self.refresh()

@@ -1,0 +1,97 @@
+"""The project being worked on, with its history."""
+
+from collections import deque
+from collections.abc import Callable
+from pathlib import Path
+
+from PySide6.QtCore import QObject, Signal
+
+from bayesgui.model.errors import InputError
+from bayesgui.model.project import Project
+
+UNDO_STEPS = 500
+
+
+class Document(QObject):
+    """A change of view alone is not a step to undo, and is not unsaved work."""
+
+    changed = Signal()
+    # An entry that cannot become part of the project, such as a half-typed number.
+    rejected = Signal(InputError)
+
+    def __init__(self, project: Project, parent: QObject) -> None:
+        super().__init__(parent)
+        self.project = self._saved = project
+        self.path: Path | None = None
+        self.dragging = False
+        self.opened = 0  # counts the projects, so that panels can start afresh
+        self._past: deque[Project] = deque(maxlen=UNDO_STEPS)
+        self._future: list[Project] = []
+        self._gesture: object = None
+
+    @property
+    def modified(self) -> bool:
+        return not self.project.same_work(self._saved)
+
+    @property
+    def can_undo(self) -> bool:
+        return bool(self._past)
+
+    @property
+    def can_redo(self) -> bool:
+        return bool(self._future)
+
+    def reset(self, project: Project, path: Path | None = None) -> None:
+        self.opened += 1
+        self._past.clear()
+        self._future.clear()
+        self.project, self._gesture = project, None
+        self.mark_saved(path)
+
+    def mark_saved(self, path: Path | None) -> None:
+        self.path, self._saved = path, self.project
+        self.changed.emit()
+
+    def edit(self, project: Project, gesture: object = None) -> None:
+        """Edits in a row with the same `gesture` are undone as one."""
+        if not project.same_work(self.project):
+            if gesture is None or gesture != self._gesture:
+                self._past.append(self.project)
+            self._future.clear()
+            self._gesture = gesture
+        self.project = project
+        self.changed.emit()
+
+    def attempt(
+        self, change: Callable[[Project], Project], gesture: object = None, key: str = ""
+    ) -> None:
+        """Make an edit that may prove impossible. `key` is blamed if nothing else is."""
+        try:
+            project = change(self.project)
+        except InputError as error:
+            self.rejected.emit(InputError(error.reason, error.key or key))
+        else:
+            self.edit(project, gesture)
+
+    def hold(self) -> None:
+        self.dragging = True
+
+    def release(self) -> None:
+        self._gesture = None
+        if self.dragging:
+            self.dragging = False
+            self.changed.emit()
+
+    def undo(self) -> None:
+        if self._past:
+            self._future.append(self.project)
+            self._go_to(self._past.pop())
+
+    def redo(self) -> None:
+        if self._future:
+            self._past.append(self.project)
+            self._go_to(self._future.pop())
+
+    def _go_to(self, project: Project) -> None:
+        self.project, self._gesture = project, None
+        self.changed.emit()

@@ -1,0 +1,113 @@
+"""Where each plot and legend entry goes. The legend stands above the plots, and hides nothing."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from itertools import accumulate
+
+from PySide6.QtCore import QPointF, QRectF
+
+from bayesgui.gui.drawing.scale import Ticks, fraction, ticks
+from bayesgui.gui.drawing.text import elided, text_width
+from bayesgui.gui.figure import Axis, Figure, Mark, Numbers, Plot
+from bayesgui.gui.theme import Style
+from bayesgui.model.expression import Array
+
+SMALL = 0.92  # the size of tick labels and the legend, in ems
+SWATCH = 1.7
+
+
+@dataclass(frozen=True)
+class Frame:
+    """A plot in its place."""
+
+    plot: Plot
+    box: QRectF
+    horizontal: Ticks
+    vertical: Ticks
+    gutter: float  # for the vertical tick labels
+
+    def pixels(self, x: Numbers | float, y: Numbers | float) -> tuple[Array, Array]:
+        along, up = fraction(self.plot.x, x), fraction(self.plot.y, y)
+        if self.plot.turned:
+            along, up = up, along
+        box = self.box
+        return box.left() + along * box.width(), box.bottom() - up * box.height()
+
+
+@dataclass(frozen=True)
+class Layout:
+    frames: list[Frame]
+    legend: list[tuple[Mark, str, QPointF]]
+
+
+def axes_of(plot: Plot) -> tuple[Axis, Axis]:
+    """The horizontal axis and the vertical."""
+    return (plot.y, plot.x) if plot.turned else (plot.x, plot.y)
+
+
+def lay_out(figure: Figure, area: QRectF, style: Style) -> Layout:
+    em = style.em
+    area = area.adjusted(0.4 * em, 0.4 * em, -0.5 * em, -0.2 * em)
+    legend, height = _legend(figure, area, style)
+    area.setTop(area.top() + height)
+    rows, columns = len(figure.rows), len(figure.columns)
+    gap = (0.25 if figure.tight else 0.7) * em
+    top, bottom = [gap] * rows, [0.0] * rows
+    for plot in figure.plots:
+        row, _, spans, _ = plot.cell
+        axis = axes_of(plot)[0]
+        top[row] = max(top[row], 1.9 * em * bool(plot.title))
+        need = em * (1.55 * axis.ticks + 1.45 * bool(axis.title))
+        bottom[row + spans - 1] = max(bottom[row + spans - 1], need)
+    bands = _divide(area.top(), area.height(), figure.rows, top, bottom)
+    left, gutters, placed = [0.0] * columns, [0.0] * columns, []
+    for plot in figure.plots:
+        row, column, spans, _ = plot.cell
+        upper, lower = bands[row][0], bands[row + spans - 1][1]
+        axis = axes_of(plot)[1]
+        vertical = ticks(axis, int((lower - upper) / em), True)
+        # Room for four figures at least, so that the plots hold still as the labels change.
+        figures = max([4.0, *(len(label) - 0.5 * ("." in label) for label in vertical.labels)])
+        gutters[column] = max(gutters[column], (0.58 * figures + 0.4) * em * axis.ticks)
+        left[column] = max(left[column], gutters[column] + 1.5 * em * bool(axis.title))
+        placed.append((plot, upper, lower, vertical))
+    strips = _divide(area.left(), area.width(), figure.columns, left, [gap] * columns)
+    frames = []
+    for plot, upper, lower, vertical in placed:
+        _, column, _, spans = plot.cell
+        box = QRectF(
+            QPointF(strips[column][0], upper), QPointF(strips[column + spans - 1][1], lower)
+        )
+        horizontal = ticks(axes_of(plot)[0], int(box.width() / em), False)
+        gutter = gutters[column] * axes_of(plot)[1].ticks
+        frames.append(Frame(plot, box, horizontal, vertical, gutter))
+    return Layout(frames, legend)
+
+
+def _divide(
+    start: float, length: float, shares: Sequence[float], before: list[float], after: list[float]
+) -> list[tuple[float, float]]:
+    free = max(length - sum(before) - sum(after), 4.0 * len(shares))
+    sizes = [free * share / sum(shares) for share in shares]
+    parts = [part for trio in zip(before, sizes, after, strict=True) for part in trio]
+    edges = [round(edge) + 0.5 for edge in accumulate(parts, initial=start)]
+    return list(zip(edges[1::3], edges[2::3], strict=True))
+
+
+def _legend(
+    figure: Figure, area: QRectF, style: Style
+) -> tuple[list[tuple[Mark, str, QPointF]], float]:
+    named: dict[str, Mark] = {}
+    for mark in (mark for plot in figure.plots for mark in plot.marks if mark.label):
+        named.setdefault(mark.label, mark)
+    em, entries = style.em, []
+    indent = 0.6 * em
+    x, line = indent, 0
+    for label, mark in named.items():
+        text = elided(label, area.width() - (SWATCH + 1.2) * em, style, SMALL)
+        width = (SWATCH + 0.4) * em + text_width(text, style, SMALL)
+        if x > indent and x + width > area.width():
+            x, line = indent, line + 1
+        entries.append((mark, text, QPointF(area.left() + x, area.top() + (0.7 + 1.4 * line) * em)))
+        x += width + 1.1 * em
+    return entries, 1.4 * em * (line + 1) * bool(entries)

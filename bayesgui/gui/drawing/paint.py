@@ -1,0 +1,92 @@
+"""Painting a whole figure."""
+
+from PySide6.QtCore import QLineF, QRectF, Qt
+from PySide6.QtGui import QPainter
+
+from bayesgui.gui.drawing.layout import SMALL, SWATCH, Frame, Layout
+from bayesgui.gui.drawing.marks import paint_mark, paint_swatch
+from bayesgui.gui.drawing.text import elided, text_box, write
+from bayesgui.gui.theme import Style
+
+
+def paint_figure(painter: QPainter, layout: Layout, style: Style) -> None:
+    paint_backdrop(painter, layout, style)
+    paint_marks(painter, layout, style)
+
+
+def paint_marks(painter: QPainter, layout: Layout, style: Style) -> None:
+    hints = QPainter.RenderHint
+    painter.setRenderHints(
+        hints.Antialiasing | hints.SmoothPixmapTransform | hints.LosslessImageRendering
+    )
+    for frame in layout.frames:
+        painter.save()
+        painter.setClipRect(
+            frame.box.adjusted(0.5, 0.5, -0.5, -0.5), Qt.ClipOperation.IntersectClip
+        )
+        for mark in frame.plot.marks:
+            paint_mark(painter, mark, frame, style)
+        painter.restore()
+
+
+def backdrop_key(layout: Layout) -> object:
+    """Equal for layouts with the same backdrop."""
+    frames = [(f.box, f.horizontal, f.vertical, f.gutter, f.plot.title) for f in layout.frames]
+    return frames, [(type(mark), mark.role, label, at) for mark, label, at in layout.legend]
+
+
+def paint_backdrop(painter: QPainter, layout: Layout, style: Style) -> None:
+    """The axes and the legend, which hold still during a drag."""
+    painter.setRenderHint(QPainter.RenderHint.Antialiasing)
+    for frame in layout.frames:
+        _axes(painter, frame, style)
+    painter.setFont(style.font(SMALL))
+    for mark, label, at in layout.legend:
+        paint_swatch(painter, mark, at, style)
+        painter.setPen(style.colour("ink"))
+        left = at.x() + (SWATCH + 0.4) * style.em
+        write(painter, label, text_box(label, left, at.y(), (0, 0.5), style, SMALL))
+
+
+def paint_message(painter: QPainter, message: str, area: QRectF, style: Style) -> None:
+    margin = max(area.width() / 2 - 17 * style.em, style.em)
+    painter.setFont(style.font(1.15))
+    painter.setPen(style.colour("ink"))
+    flags = Qt.AlignmentFlag.AlignCenter.value | Qt.TextFlag.TextWordWrap.value
+    painter.drawText(area.adjusted(margin, 0, -margin, 0), flags, message)
+
+
+def _axes(painter: QPainter, frame: Frame, style: Style) -> None:
+    box, em = frame.box, style.em
+    left, bottom = box.left(), box.bottom()
+    xs = [round(left + place * box.width() - 0.5) + 0.5 for place in frame.horizontal.places]
+    ys = [round(bottom - place * box.height() - 0.5) + 0.5 for place in frame.vertical.places]
+    painter.setPen(style.pen("faint"))
+    painter.setBrush(Qt.BrushStyle.NoBrush)
+    painter.drawRect(box)
+    painter.setPen(style.pen("muted"))
+    painter.drawLines(
+        [QLineF(x, bottom, x, bottom + 0.3 * em) for x in xs]
+        + [QLineF(left, y, left - 0.3 * em, y) for y in ys]
+    )
+    painter.setFont(style.font(SMALL))
+    for x, label in zip(xs, frame.horizontal.labels, strict=True):
+        place = text_box(label, x, bottom + 0.45 * em, (0.5, 1), style, SMALL)
+        if left - 1.2 * em < place.left() and place.right() < box.right() + 1.15 * em:
+            write(painter, label, place)
+    for y, label in zip(ys, frame.vertical.labels, strict=True):
+        write(painter, label, text_box(label, left - 0.45 * em, y, (1, 0.5), style, SMALL))
+    painter.setFont(style.font())
+    painter.setPen(style.colour("ink"))
+    if title := elided(frame.horizontal.title, box.width() + em, style):
+        top = bottom + (1.7 if xs else 0.35) * em
+        write(painter, title, text_box(title, box.center().x(), top, (0.5, 1), style))
+    if title := elided(frame.vertical.title, box.height() + 2 * em, style):
+        painter.save()
+        painter.translate(left - frame.gutter - 0.35 * em, box.center().y())
+        painter.rotate(-90)
+        write(painter, title, text_box(title, 0, 0, (0.5, 0), style))
+        painter.restore()
+    if title := elided(frame.plot.title, 0.95 * box.width(), style):
+        painter.setFont(style.font(bold=True))
+        write(painter, title, text_box(title, left, box.top() - 0.35 * em, (0, 0), style))

@@ -1,0 +1,137 @@
+"""What a view wants drawn, as plain data. A mark's `role` picks its look from the theme."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from typing import Literal
+
+from bayesgui.inference.distribution import Span
+from bayesgui.model.expression import Array
+from bayesgui.model.project import Project
+from bayesgui.report.sheet import Sheet
+
+Numbers = Array | Sequence[float]
+Symbol = Literal["dot", "small", "ring", "cross", "plus", "diamond", "square"]
+
+
+@dataclass(frozen=True)
+class Curve:
+    """NaN breaks the line."""
+
+    x: Numbers
+    y: Numbers
+    role: str
+    label: str = ""
+
+
+@dataclass(frozen=True)
+class Area:
+    x: Numbers
+    low: Numbers | float
+    high: Numbers
+    role: str
+    label: str = ""
+
+
+@dataclass(frozen=True)
+class Points:
+    x: Numbers
+    y: Numbers
+    role: str
+    label: str = ""
+    symbol: Symbol = "dot"
+
+
+@dataclass(frozen=True)
+class Rule:
+    """A line right across the plot, at `x` or at `y`."""
+
+    role: str
+    label: str = ""
+    x: float | None = None
+    y: float | None = None
+
+
+@dataclass(frozen=True)
+class Image:
+    """Values from 0 to 1, indexed [y, x], that fill the plot."""
+
+    values: Array
+    role: str = "posterior"
+    label: str = ""
+
+
+@dataclass(frozen=True)
+class Text:
+    """`anchor` is the point of the text, in fractions from its lower left, that lies at x, y."""
+
+    x: float
+    y: float
+    text: str
+    role: str
+    anchor: tuple[float, float] = (0.5, 0.5)
+    boxed: bool = False
+    along: bool = False  # turns with the plot
+    label: str = ""
+
+
+Mark = Curve | Area | Points | Rule | Image | Text
+Move = Callable[[Project, float, float], Project]
+
+
+@dataclass(frozen=True)
+class Handle:
+    """Something to drag: a point, or a line if it has only x or only y. Never exported."""
+
+    tip: str
+    move: Move
+    role: str
+    x: float | None = None
+    y: float | None = None
+
+
+@dataclass(frozen=True)
+class Axis:
+    """Axes with the same `key` zoom together. One with no key does not zoom."""
+
+    title: str
+    range: Span
+    key: str = ""
+    log: bool = False
+    ticks: bool = True
+    whole: bool = False
+
+
+@dataclass(frozen=True)
+class Plot:
+    """`cell` is row, column, and how many of each it spans. `turned` draws x upward."""
+
+    name: str
+    x: Axis
+    y: Axis
+    marks: Sequence[Mark]
+    cell: tuple[int, int, int, int] = (0, 0, 1, 1)
+    title: str = ""
+    turned: bool = False
+    handles: Sequence[Handle] = ()
+    # What a drag from one x to another does, where it should select rather than pan.
+    select: Move | None = None
+    # What a click does.
+    click: Callable[[Project], Project] | None = None
+    readout: Callable[[float, float], str] | None = None
+
+
+@dataclass(frozen=True)
+class Figure:
+    """`rows` and `columns` are relative sizes. `progress` is below 1 while more is to come."""
+
+    plots: Sequence[Plot] = ()
+    rows: Sequence[float] = (1,)
+    columns: Sequence[float] = (1,)
+    note: str = ""
+    table: Sheet | None = None
+    progress: float = 1.0
+    tight: bool = False
+    # In place of the plots.
+    message: str = ""
+    # Playing can add nothing more.
+    ended: bool = False

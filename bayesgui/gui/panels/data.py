@@ -1,0 +1,131 @@
+"""Where the data come from: a simulation, a file, or values typed in."""
+
+from pathlib import Path
+from typing import Any
+
+from PySide6.QtCore import Signal
+from PySide6.QtWidgets import QPushButton
+
+from bayesgui.gui.document import Document
+from bayesgui.gui.panels.parameters import VALUE_WIDTH
+from bayesgui.gui.panels.spans import slider_span
+from bayesgui.gui.widgets.fields import label, squeezable
+from bayesgui.gui.widgets.form import Form, described
+from bayesgui.inference.result import Result
+from bayesgui.model.project import Project, Simulation
+from bayesgui.model.symbols import symbol_of
+from bayesgui.report.numbers import last_place
+
+
+def _simulation(project: Project) -> Simulation:
+    return project.data.simulation or Simulation()
+
+
+class DataPanel(Form):
+    file_wanted = Signal()
+
+    def __init__(self, document: Document) -> None:
+        super().__init__(document, "data")
+        self._result: Result | None = None
+        source = label()
+        choose = described(QPushButton("File…"), "Open data file", "Use data from a file")
+        choose.clicked.connect(self.file_wanted)
+        simulate = self.button(
+            "Simulate", "Draw data from the model, as it is fitted now", self._simulated
+        )
+        again = self.button("New data", "Draw again with the next seed", _reseeded)
+        self.row(squeezable(source), again, simulate, choose)
+        self.watch(_source, source.setText)
+        self.watch(lambda project: bool(project.data.simulation), again.setVisible)
+        self.watch(lambda project: not project.data.simulation, simulate.setVisible)
+        self.rebuilt(
+            lambda p: (
+                document.opened,
+                p.data.simulation and [n for n in p.data.simulation.truth if n in p.parameters],
+            ),
+            self._build,
+        )
+
+    def show_result(self, result: Result) -> None:
+        self._result = result
+
+    def _build(self, form: Form, project: Project) -> None:
+        if not project.data.simulation:
+            return
+        for name in project.data.simulation.truth:
+            if name in project.parameters:
+                _add_truth(form, name)
+
+        def setting(key: str, tip: str) -> Any:
+            return form.number(
+                {"points": "bins"}.get(key, key),
+                tip,
+                lambda p: getattr(_simulation(p), key),
+                lambda p, value: p.with_simulation(**{key: value}),
+                whole=True,
+            )
+
+        def end(side: int) -> Any:
+            def write(p: Project, value: float) -> Project:
+                ends = list(_simulation(p).range)
+                ends[side] = value
+                return p.with_simulation(range=tuple(ends))
+
+            word = ("first", "last")[side]
+            return form.number(
+                f"{word} x", f"The {word} x", lambda p: _simulation(p).range[side], write
+            )
+
+        form.row(
+            "bins",
+            setting("points", "How many data"),
+            "seed",
+            setting("seed", "The same seed gives the same data"),
+        )
+        form.row("x from", end(0), "to", end(1))
+
+    def _simulated(self, project: Project) -> Project:
+        truth, settings = dict.fromkeys(project.free, 1.0), {}
+        if result := self._result:
+            for name, value in zip(result.peak.names, result.peak.point.tolist(), strict=True):
+                if name in truth:
+                    truth[name] = round(value, -last_place(result.marginals[name].width))
+            x = result.data.x
+            settings = {
+                "points": x.size or 15,
+                "range": (float(x.min()), float(x.max()))
+                if x.size > 1 and x.min() < x.max()
+                else (0.0, 1.0),
+            }
+        return project.with_simulation(truth=truth, **settings)
+
+
+def _add_truth(form: Form, name: str) -> None:
+    def read(project: Project) -> float:
+        return _simulation(project).truth.get(name, 0)
+
+    def write(project: Project, value: float) -> Project:
+        return project.with_simulation(truth=_simulation(project).truth | {name: value})
+
+    tip = f"The value of {name} that the data are drawn with"
+    slider = form.slider(
+        f"true {name}", tip, read, write, lambda p, now: slider_span(p, name, read(p), now)
+    )
+    caption = label(f"true {symbol_of(name)[:12]}", "muted")
+    caption.setMinimumWidth(42)
+    form.row(caption, slider, form.number(f"true {name} value", tip, read, write, VALUE_WIDTH))
+
+
+def _reseeded(project: Project) -> Project:
+    return project.with_simulation(seed=_simulation(project).seed + 1)
+
+
+def _source(project: Project) -> str:
+    data = project.data
+    if data.simulation:
+        return "Simulated"
+    if data.file:
+        return Path(data.file).name
+    return (
+        f"{data.values.rows:,} value{'s' * (data.values.rows != 1)}" if data.values else "No data"
+    )

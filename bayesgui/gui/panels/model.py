@@ -1,0 +1,112 @@
+"""The formula and the noise law, and quantities derived from the parameters."""
+
+from bayesgui.gui.document import Document
+from bayesgui.gui.views.stage import parameter_of
+from bayesgui.gui.widgets.editor import Editor
+from bayesgui.gui.widgets.form import Form
+from bayesgui.gui.widgets.formula_view import FormulaView
+from bayesgui.model import editing
+from bayesgui.model.errors import InputError
+from bayesgui.model.formula import parse
+from bayesgui.model.noise import NOISE_LAWS
+from bayesgui.model.project import Parameter, Project
+from bayesgui.model.symbols import latex, latex_name
+
+
+class ModelPanel(Form):
+    def __init__(self, document: Document) -> None:
+        super().__init__(document, "model")
+        # A parameter that drops out of a half-typed formula comes back as it was.
+        self._spare: dict[str, Parameter] = {}
+        self.formula = self.add(FormulaView())
+        self.formula.setAccessibleName("Typeset formula")
+        self.formula.setToolTip("The expected value of each datum")
+        tip = "The expected value of each datum. A new name becomes a parameter.\n"
+        tip += "A line such as  g = exp(-x^2)  names a sub-formula."
+        self.add(Editor(self, "Formula", tip, editing.model_text, self._with_formula))
+        noise = self.choice(
+            "Noise",
+            "How a datum scatters about its expected value",
+            lambda _: {name: name.capitalize() for name in NOISE_LAWS},
+            lambda project: project.model.noise,
+            editing.with_noise,
+        )
+        integrate = self.check(
+            "over bins",
+            "Treat the formula as a density in x, and integrate it over each bin",
+            lambda project: project.model.integrate,
+            lambda project, on: project.with_model(integrate=on),
+        )
+        self.row("noise", noise, integrate)
+        self.watch(
+            lambda p: p.data.values.rows > 1 or bool(p.data.simulation), integrate.setVisible
+        )
+        width = self.text(
+            "Noise width",
+            "A formula for the width of the noise. Leave it empty to use the data's errors.",
+            lambda project: str(project.model.width or ""),
+            self._with_width,
+        )
+        width.setPlaceholderText("the data's errors")
+        self.row("width", width, when=lambda project: project.model.noise != "poisson")
+
+    def typeset(self, project: Project, colour: str) -> None:
+        expected = project.model.expected
+        named = (
+            {"D": expected}
+            if isinstance(expected, str)
+            else {f"D{k}": e for k, e in enumerate(expected, 1)}
+        )
+        pairs = [*named.items(), *project.model.where.items()]
+        try:
+            lines = tuple(f"{latex_name(name)} = {latex(parse(text))}" for name, text in pairs)
+        except InputError:
+            return
+        self.formula.show_latex(lines, colour)
+
+    def _with_formula(self, project: Project, text: str) -> Project:
+        self._spare |= project.parameters
+        return editing.with_model_text(project, text, self._spare)
+
+    def _with_width(self, project: Project, text: str) -> Project:
+        self._spare |= project.parameters
+        return editing.with_needed_parameters(
+            project.with_model(width=text.strip() or None), self._spare
+        )
+
+
+class DerivedPanel(Form):
+    def __init__(self, document: Document) -> None:
+        super().__init__(document, "derived")
+        tip = "Formulas of the parameters, one a line, such as  area = A * w * sqrt(2 * pi)"
+        editor = self.add(
+            Editor(self, "Derived quantities", tip, editing.derived_text, editing.with_derived_text)
+        )
+        editor.setPlaceholderText("name = formula")
+        self.row(
+            "view its",
+            self.button(
+                "square",
+                "View the posterior in the square",
+                lambda p: _view_as(p, "{}_squared", "{}^2"),
+            ),
+            self.button(
+                "log",
+                "View the posterior in the logarithm",
+                lambda p: _view_as(p, "ln_{}", "log({})"),
+            ),
+            self.button(
+                "inverse",
+                "View the posterior in the inverse",
+                lambda p: _view_as(p, "inverse_{}", "1 / {}"),
+            ),
+        )
+
+
+def _view_as(project: Project, name: str, formula: str) -> Project:
+    if not project.free:
+        raise InputError("free a parameter first.")
+    source = parameter_of(project)
+    name = name.format(source)
+    derived = {name: formula.format(source)} | project.derived
+    return project.replace(derived=derived).with_view(page="intervals", quantity=name, between=None)

@@ -1,0 +1,96 @@
+"""The tabs above the plots, and the pickers for what the page is about."""
+
+from functools import partial
+
+from PySide6.QtWidgets import QMenu, QTabBar, QToolButton, QWidget
+
+from bayesgui.gui.document import Document
+from bayesgui.gui.views.pages import PAGES, page_name
+from bayesgui.gui.views.stage import pair_of, parameter_of, quantity_of
+from bayesgui.gui.widgets.fields import squeezable
+from bayesgui.gui.widgets.form import Form, described
+from bayesgui.model.project import Project
+from bayesgui.model.symbols import symbol_of
+
+PICKER_WIDTH = 70
+
+
+class PageBar(Form):
+    def __init__(self, document: Document, overlays: QMenu) -> None:
+        super().__init__(document)
+        self.column.setContentsMargins(6, 0, 10, 0)
+        self.tabs = described(QTabBar(), "Pages", "")
+        self.tabs.setDrawBase(False)
+        self.tabs.setExpanding(False)
+        for index, page in enumerate(PAGES.values()):
+            self.tabs.addTab(page.title)
+            self.tabs.setTabToolTip(index, page.tip)
+        self.tabs.currentChanged.connect(self._turn_to)
+        self.watch(
+            lambda p: ([page.applies(p) for page in PAGES.values()], page_name(p)), self._show_tabs
+        )
+        pickers = [
+            self.choice(
+                name,
+                f"The parameter on the {name.lower()}",
+                _free,
+                partial(_axis, k),
+                partial(_with_axis, k),
+            )
+            for k, name in enumerate(("Horizontal axis", "Vertical axis"))
+        ]
+        for picker in pickers:
+            self.watch(lambda p: _subject(p) == "pair" and len(p.free) > 2, picker.setVisible)
+        quantity = self.choice(
+            "Quantity",
+            "The quantity to show",
+            _quantities,
+            lambda p: quantity_of(p) if _subject(p) == "quantity" else parameter_of(p),
+            lambda project, name: project.with_view(quantity=name, between=None),
+        )
+        self.watch(
+            lambda p: _subject(p) in ("quantity", "parameter") and len(_quantities(p)) > 1,
+            quantity.setVisible,
+        )
+        for picker in (*pickers, quantity):
+            picker.setFixedWidth(PICKER_WIDTH + 30 * (picker is quantity))
+        show = described(QToolButton(), "Show", "Choose what is drawn")
+        show.setText("Show")
+        show.setProperty("kind", "button")
+        show.setMenu(overlays)
+        show.setPopupMode(QToolButton.ToolButtonPopupMode.InstantPopup)
+        self.row(self.tabs, squeezable(QWidget()), *pickers, quantity, show)
+
+    def _show_tabs(self, state: tuple[list[bool], str]) -> None:
+        self.tabs.blockSignals(True)
+        for index, visible in enumerate(state[0]):
+            self.tabs.setTabVisible(index, visible)
+        self.tabs.setCurrentIndex(list(PAGES).index(state[1]))
+        self.tabs.blockSignals(False)
+        self.tabs.updateGeometry()
+
+    def _turn_to(self, index: int) -> None:
+        self.document.edit(self.document.project.with_view(page=list(PAGES)[index], only=""))
+
+
+def _subject(project: Project) -> str:
+    return PAGES[page_name(project)].subject
+
+
+def _free(project: Project) -> dict[str, str]:
+    return {name: symbol_of(name) for name in project.free}
+
+
+def _quantities(project: Project) -> dict[str, str]:
+    derived = project.derived if _subject(project) == "quantity" else {}
+    return _free(project) | {name: symbol_of(name) for name in derived}
+
+
+def _axis(k: int, project: Project) -> str:
+    return pair_of(project)[k] if len(project.free) > 1 else ""
+
+
+def _with_axis(k: int, project: Project, name: str) -> Project:
+    pair = list(pair_of(project))
+    pair[k], pair[1 - k] = name, pair[k] if pair[1 - k] == name else pair[1 - k]
+    return project.with_view(pair=tuple(pair))

@@ -1,0 +1,105 @@
+"""Each parameter: fixed, with a slider; or free, with bounds and a prior."""
+
+import math
+
+from bayesgui.gui.document import Document
+from bayesgui.gui.panels.prior import PriorPicker, PriorPreview
+from bayesgui.gui.panels.spans import slider_span
+from bayesgui.gui.widgets.fields import label, squeezable
+from bayesgui.gui.widgets.form import Form
+from bayesgui.inference.guess import freed
+from bayesgui.inference.result import Result
+from bayesgui.model.project import Parameter, Project
+from bayesgui.model.symbols import symbol_of
+from bayesgui.report.numbers import last_place
+
+VALUE_WIDTH = 62
+
+
+class ParametersPanel(Form):
+    def __init__(self, document: Document) -> None:
+        super().__init__(document, "parameters")
+        self.rebuilt(lambda project: (document.opened, list(project.parameters)), self._build)
+
+    def _build(self, form: Form, project: Project) -> None:
+        form.column.setSpacing(8)
+        for name in project.parameters:
+            form.add(ParameterRow(self.document, name))
+
+
+def add_slider(form: Form, name: str, *before: str) -> None:
+    """A row with the slider and the number field of a fixed parameter."""
+
+    def read(project: Project) -> float | None:
+        return project.parameters[name].value
+
+    def write(project: Project, value: float) -> Project:
+        return project.with_parameter(name, value=value)
+
+    tip = f"The value of {name}"
+    slider = form.slider(
+        name, tip, read, write, lambda p, now: slider_span(p, name, read(p) or 0, now)
+    )
+    form.row(*before, slider, form.number(f"{name} value", tip, read, write, VALUE_WIDTH))
+
+
+class ParameterRow(Form):
+    def __init__(self, document: Document, name: str) -> None:
+        super().__init__(document, f"parameters.{name}")
+        self._name = name
+        self._estimate: float | None = None
+        self.column.setSpacing(2)
+        caption = label(kind="muted")
+        tip = "Free: it has a prior, and is estimated or integrated out. Fixed: it has a slider."
+        toggle = self.button("", tip, self._toggled, f"Free {name}")
+        toggle.setCheckable(True)
+        toggle.setFixedSize(VALUE_WIDTH, 20)
+        self.row(label(symbol_of(name)[:20], "symbol"), squeezable(caption), toggle)
+        self.watch(lambda p: _caption(p.parameters[name]), caption.setText)
+        self.watch(self._is_free, lambda free: toggle.setText("free" if free else "fixed"))
+        self.watch(self._is_free, toggle.setChecked)
+        self.rebuilt(self._is_free, self._build)
+
+    def show_result(self, result: Result) -> None:
+        if each := result.marginals.get(self._name):
+            value = result.peak.point[result.peak.names.index(self._name)]
+            self._estimate = round(float(value), -last_place(each.width))
+        super().show_result(result)
+
+    def _is_free(self, project: Project) -> bool:
+        return project.parameters[self._name].free
+
+    def _build(self, form: Form, project: Project) -> None:
+        name = self._name
+        if not self._is_free(project):
+            add_slider(form, name)
+            return
+        low, high = (
+            form.number(
+                f"{name} {key}",
+                f"The {word} value that {name} can have. Leave it empty for no bound.",
+                lambda p, key=key: getattr(p.parameters[name], key),  # type: ignore[misc]
+                lambda p, value, key=key: p.with_parameter(name, **{key: value}),  # type: ignore[misc]
+                empty=sign * math.inf,
+            )
+            for key, word, sign in (("min", "least", -1), ("max", "greatest", 1))
+        )
+        preview = PriorPreview(self.document, name)
+        preview.setFixedSize(VALUE_WIDTH, 22)
+        form.forms.append(preview)
+        form.add(PriorPicker(self.document, name, preview))
+        form.row("from", low, "to", high)
+
+    def _toggled(self, project: Project) -> Project:
+        parameter = project.parameters[self._name]
+        if not parameter.free:
+            self._estimate = parameter.value
+            return freed(project, self._name)
+        value = self._estimate
+        if value is None:
+            value = min(max(parameter.start or 1.0, parameter.min), parameter.max)
+        return project.with_parameter(self._name, value=value)
+
+
+def _caption(parameter: Parameter) -> str:
+    return " ".join(filter(None, [parameter.label, parameter.unit and f"({parameter.unit})"]))

@@ -1,0 +1,149 @@
+"""Picking a prior, with a preview of its shape."""
+
+import numpy as np
+from PySide6.QtCore import QRectF
+from PySide6.QtGui import QPainter
+from PySide6.QtWidgets import QWidget
+
+from bayesgui.gui.document import Document
+from bayesgui.gui.drawing.layout import Frame
+from bayesgui.gui.drawing.marks import paint_mark
+from bayesgui.gui.drawing.scale import Ticks
+from bayesgui.gui.figure import Area, Axis, Curve, Plot
+from bayesgui.gui.theme import THEMES, Style
+from bayesgui.gui.widgets.form import Form
+from bayesgui.inference.result import Result
+from bayesgui.inference.slices import prior_curve
+from bayesgui.model.errors import InputError
+from bayesgui.model.priors import Prior, parse_prior
+from bayesgui.model.project import Project
+from bayesgui.report.numbers import last_place
+from bayesgui.report.tables import prior_name
+
+# The priors on offer. {m} and {s} are a typical value and spread, and {name} is the parameter.
+CHOICES = {
+    "flat": "flat",
+    "jeffreys": "jeffreys",
+    "root": "flat_in(sqrt({name}))",
+    "log": "flat_in(log({name}))",
+    "normal": "normal({m}, {s})",
+    "lognormal": "lognormal(median={positive}, factor=1.3)",
+    "gamma": "gamma(mean={positive}, sd={s})",
+    "beta": "beta(2, 2)",
+    "flat_in": "flat_in({name}^2)",
+    "density": "density(exp(-abs({name}) / {positive}))",
+}
+_TITLES = {"lognormal": "log-normal", "flat_in": "flat in a formula…", "density": "any density…"}
+
+
+class PriorPicker(Form):
+    def __init__(self, document: Document, name: str, preview: QWidget) -> None:
+        super().__init__(document, f"parameters.{name}.prior")
+        self._name, self._typical, self._spread = name, 1.0, 0.5
+        self._presets = {CHOICES[key].format(name=name): key for key in list(CHOICES)[:4]}
+        titles = {key: _TITLES.get(key, key) for key in CHOICES}
+        titles |= {key: prior_name(text, name) for text, key in self._presets.items()}
+        tip = f"What is believed about {name} before the data"
+        picker = self.choice(f"{name} prior", tip, lambda _: titles, self._kind, self._with_kind)
+        self.row("prior", picker, preview)
+        self.rebuilt(self._keys, self._build)
+
+    def show_result(self, result: Result) -> None:
+        if each := result.marginals.get(self._name):
+            place = last_place(each.width, 1)
+            self._typical, self._spread = (
+                round(each.quantile(0.5), -place),
+                round(each.width, -place),
+            )
+
+    def _prior(self, project: Project) -> Prior:
+        try:
+            return parse_prior(project.parameters[self._name].prior, self._name)
+        except InputError:
+            return Prior("")
+
+    def _kind(self, project: Project) -> str:
+        return self._presets.get(project.parameters[self._name].prior, self._prior(project).kind)
+
+    def _keys(self, project: Project) -> list[str]:
+        preset = project.parameters[self._name].prior in self._presets
+        return [] if preset else list(self._prior(project).texts)
+
+    def _with_kind(self, project: Project, kind: str) -> Project:
+        numbers = {
+            "m": self._typical,
+            "s": self._spread,
+            "positive": abs(self._typical) or self._spread,
+        }
+        text = CHOICES[kind].format(name=self._name, **{k: f"{v:.12g}" for k, v in numbers.items()})
+        if kind in ("root", "log") and project.parameters[self._name].min < 0:
+            return project.with_parameter(self._name, prior=text, min=0.0)
+        return project.with_parameter(self._name, prior=text)
+
+    def _build(self, form: Form, project: Project) -> None:
+        parts: list[QWidget | str] = []
+        for key in self._keys(project):
+            tip = (
+                "A number, or a formula of fixed parameters"
+                if key
+                else f"A formula in {self._name}"
+            )
+            field = form.text(
+                f"{self._name} prior {key or 'formula'}",
+                tip,
+                lambda p, key=key: self._prior(p).texts.get(key, ""),  # type: ignore[misc]
+                lambda p, text, key=key: self._with_argument(p, key, text),  # type: ignore[misc]
+            )
+            parts += [key or "formula", field]
+        if parts:
+            form.row(*parts)
+
+    def _with_argument(self, project: Project, key: str, text: str) -> Project:
+        prior = self._prior(project)
+        # A lone number may have a decimal comma, as in every other field.
+        text = text.replace(",", ".") if "(" not in text else text
+        arguments = (f"{k}={t}" if k else t for k, t in {**prior.texts, key: text}.items())
+        written = f"{prior.kind}({', '.join(arguments)})"
+        parse_prior(written, self._name)
+        # A space keeps a typed formula from turning into a preset, and its field from going.
+        written += " " * (written in self._presets)
+        return project.with_parameter(self._name, prior=written)
+
+
+class PriorPreview(Form):
+    """The prior over about twice the range of the posterior."""
+
+    def __init__(self, document: Document, name: str) -> None:
+        super().__init__(document)
+        self._name, self._plot = name, Plot("", Axis("", (0, 1)), Axis("", (0, 1)), [])
+        self._drawn: object = None
+        self.setToolTip("The shape of the prior, around the posterior")
+        self.setAccessibleName(f"{name} prior preview")
+
+    def show_result(self, result: Result) -> None:
+        if self._name not in result.peak.names:
+            return
+        parameter, each = result.project.parameters[self._name], result.marginals[self._name]
+        if self._drawn == parameter and (self.document.dragging or parameter.prior == "flat"):
+            return
+        low, high = each.extent()
+        room = (high - low) / 2
+        low, high = (
+            max(low - room, each.bounds[0] - room / 4),
+            min(high + room, each.bounds[1] + room / 4),
+        )
+        x, index = np.linspace(low, high, 60), result.peak.names.index(self._name)
+        y = prior_curve(result.posterior, index, x, result.peak.point)
+        marks = [Area(x, 0, y, "prior"), Curve(x, y, "green")]
+        self._drawn, self._plot = (
+            parameter,
+            Plot("", Axis("", (low, high)), Axis("", (-0.05, 1.25)), marks),
+        )
+        self.update()
+
+    def paintEvent(self, _: object) -> None:
+        frame = Frame(self._plot, QRectF(self.rect()), Ticks((), (), ""), Ticks((), (), ""), 0)
+        with QPainter(self) as painter:
+            painter.setRenderHint(QPainter.RenderHint.Antialiasing)
+            for mark in self._plot.marks:
+                paint_mark(painter, mark, frame, Style(THEMES["light"]))

@@ -1,0 +1,45 @@
+"""The two columns of panels."""
+
+from bayesgui.gui.document import Document
+from bayesgui.gui.panels.algorithm import AlgorithmPanel
+from bayesgui.gui.panels.compare import ComparePanel
+from bayesgui.gui.panels.data import DataPanel
+from bayesgui.gui.panels.model import DerivedPanel, ModelPanel
+from bayesgui.gui.panels.parameters import ParametersPanel
+from bayesgui.gui.panels.result import ResultPanel
+from bayesgui.gui.views.pages import page_name
+from bayesgui.gui.widgets.form import Form, Read
+from bayesgui.gui.widgets.section import Section
+
+
+class _Side(Form):
+    def section(
+        self, title: str, panel: Form, when: Read[bool] | None = None, folded: bool = False
+    ) -> Section:
+        self.forms.append(panel)
+        return self.add(Section(title, panel, folded), when)
+
+
+class Question(_Side):
+    def __init__(self, document: Document) -> None:
+        super().__init__(document)
+        self.model, self.data = ModelPanel(document), DataPanel(document)
+        self.section("Model", self.model)
+        self.section("Data", self.data)
+        self.section("Parameters", ParametersPanel(document))
+
+
+class Answer(_Side):
+    def __init__(self, document: Document) -> None:
+        super().__init__(document)
+        self.result, self.algorithm = ResultPanel(document), AlgorithmPanel(document)
+        self.section("Result", self.result)
+        self.section(
+            "Newton's path",
+            self.algorithm,
+            lambda p: len(p.free) > 1 and page_name(p) == "posterior",
+        )
+        self.section("More priors", ComparePanel(document), lambda p: page_name(p) == "priors")
+        self.section(
+            "Derived quantities", DerivedPanel(document), lambda p: page_name(p) == "intervals"
+        )

@@ -1,0 +1,128 @@
+"""The data, with the fitted curve."""
+
+import re
+
+import numpy as np
+
+from bayesgui.gui.figure import Area, Axis, Curve, Mark, Plot, Points, Rule
+from bayesgui.gui.views.stage import Stage, padded
+from bayesgui.inference.distribution import Span
+from bayesgui.inference.prediction import curves, predicted_datum
+from bayesgui.model.expression import Array
+from bayesgui.model.project import Project
+from bayesgui.report.numbers import percent
+
+AS_POINTS = 80  # more data than this are drawn as a line
+COLUMNS = 400  # and more than twice this as their envelope
+
+
+def column_title(project: Project, role: str) -> str:
+    source = project.data.columns.get(role, "")
+    name = list(project.data.values)[source - 1] if isinstance(source, int) else source
+    if name and not name.startswith("column") and name != "y":
+        return re.sub(r"_([kMG]?eV|nm|[mn]?s|deg|Hz)$", r" (\1)", name).replace("_", " ")
+    return "counts" if role == "y" and project.model.noise == "poisson" else role
+
+
+def data_plot(stage: Stage) -> Plot:
+    data, project = stage.result.data, stage.project
+    if data.y.size == 1:
+        return predicted_plot(stage)
+    error = data.columns.get("error") if project.model.noise != "poisson" else None
+    x_range = stage.frame("data x", x_extent(data.x))
+    marks = data_marks(
+        data.x, data.y, error, x_range, "data", "data", project.model.noise == "poisson"
+    )
+    fit = fit_marks(stage)
+    heights = [data.y, *([data.y - error, data.y + error] if error is not None else [])]
+    heights += [
+        np.asarray(m.y)[np.isfinite(m.y)] for m in fit if isinstance(m, Curve) and m.label == "fit"
+    ]
+    y_range = y_extent(np.concatenate(heights), project.model.noise == "poisson")
+    x = Axis(column_title(project, "x"), x_range, "data x", whole=bool((data.x % 1 == 0).all()))
+    y = Axis(column_title(project, "y"), stage.frame("data y", y_range), "data y")
+    return Plot("data", x, y, marks + fit if data.y.size > AS_POINTS else fit + marks)
+
+
+def predicted_plot(stage: Stage) -> Plot:
+    """For a single datum: where the posterior expects a repeat of it to fall."""
+    values, density = predicted_datum(stage.result)
+    counted, observed = stage.project.model.noise == "poisson", float(stage.result.data.y[0])
+    label = "a repeat, as predicted"
+    if counted and values.size < 60:
+        x, y = (
+            np.repeat(values, 4) + np.tile([-0.4, -0.4, 0.4, 0.4], values.size),
+            np.kron(density, [0, 1, 1, 0]),
+        )
+    else:
+        x, y = values, density
+    marks: list[Mark] = [Area(x, 0, y, "posterior"), Curve(x, y, "contour", label)]
+    marks.append(Rule("data", "observed", x=observed))
+    span = stage.frame("datum", padded((min(x[0], observed), max(x[-1], observed)), share=0.03))
+    height = stage.frame("datum height", (0, 1.12 * density.max()))
+    title = column_title(stage.project, "y")
+    return Plot(
+        "data",
+        Axis(title, span, "datum", whole=counted),
+        Axis("probability", height, ticks=counted),
+        marks,
+    )
+
+
+def fit_marks(stage: Stage) -> list[Mark]:
+    result, level = stage.result, stage.project.report.level
+    model = stage.remember("curves", lambda: curves(result))
+    best = model.at(result.peak.point[None])[0]
+    x = model.x
+    marks: list[Mark] = []
+    band = stage.remember("band", lambda: model.band(level)) if stage.shows("band") else None
+    if not model.smooth:
+        x, order = steps(np.sort(x)), np.repeat(np.argsort(x), 2)
+        best, band = best[order], None if band is None else band[:, order]
+    if band is not None:
+        marks.append(Area(x, band[0], band[1], "posterior", f"{percent(level)} band"))
+    marks.append(Curve(x, best, "posterior", "fit"))
+    truth = [stage.truth(name) for name in result.peak.names]
+    if model.smooth and None not in truth:
+        marks.append(Curve(x, model.at(np.array([truth]))[0], "truth", "true curve"))
+    return marks
+
+
+def data_marks(
+    x: Array, y: Array, error: Array | None, span: Span, role: str, label: str, counted: bool
+) -> list[Mark]:
+    order = np.argsort(x, kind="stable")
+    first, last = np.searchsorted(x[order], span)
+    order = order[max(first - 1, 0) : last + 1]
+    x, y = x[order], y[order]
+    if x.size > 2 * COLUMNS:
+        starts = np.linspace(0, x.size, COLUMNS, endpoint=False).astype(int)
+        extremes = np.stack([np.fmin.reduceat(y, starts), np.fmax.reduceat(y, starts)], axis=1)
+        return [Curve(np.repeat(x[starts], 2), extremes.ravel(), role, label)]
+    if x.size > AS_POINTS and counted:
+        return [Curve(steps(x), np.repeat(y, 2), role, label)]
+    marks: list[Mark] = [Points(x, y, role, label, "dot" if x.size <= AS_POINTS else "small")]
+    if error is not None and x.size <= AS_POINTS:
+        bars = y[:, None] + error[order, None] * [-1, 1, np.nan]
+        marks.insert(0, Curve(np.repeat(x, 3), bars.ravel(), role))
+    return marks
+
+
+def steps(x: Array) -> Array:
+    """Each bin's two edges, for sorted centres."""
+    gaps = np.diff(x) if x.size > 1 else np.ones(1)
+    edges = np.concatenate([[x[0] - gaps[0] / 2], (x[1:] + x[:-1]) / 2, [x[-1] + gaps[-1] / 2]])
+    return np.repeat(edges, 2)[1:-1]
+
+
+def x_extent(x: Array) -> Span:
+    return padded(
+        (float(np.nanmin(x)), float(np.nanmax(x))), share=0.6 / max(x.size - 1, 1) + 0.005
+    )
+
+
+def y_extent(y: Array, counted: bool) -> Span:
+    low, high = float(np.nanmin(y)), float(np.nanmax(y))
+    if counted and low < 0.45 * high + 1:
+        return 0, 1.12 * max(high, 1)
+    return padded((low, high), share=0.14)

@@ -1,0 +1,145 @@
+"""One quantity's posterior: its curve, its interval, and what it can be compared with."""
+
+from collections.abc import Iterator
+from dataclasses import replace
+
+import numpy as np
+
+from bayesgui.gui.figure import Area, Axis, Curve, Figure, Handle, Mark, Move, Plot, Rule, Text
+from bayesgui.gui.views.stage import Stage
+from bayesgui.inference.distribution import Distribution, Span
+from bayesgui.inference.slices import change_of_variable
+from bayesgui.model.project import INTERVAL_KINDS, Project
+from bayesgui.model.symbols import symbol_of
+from bayesgui.report.numbers import last_place, pattern, percent, rounded, significant
+from bayesgui.report.sheet import Sheet
+from bayesgui.report.statement import INTERVAL_NAMES, interval_text
+from bayesgui.report.tables import interval_heading
+
+HEADROOM = 1.08
+
+
+def density_curve(each: Distribution, span: Span, top: float, role: str, label: str = "") -> Curve:
+    x, density = each.outline(span)
+    return Curve(x, density / top, role, label)
+
+
+def shaded(
+    each: Distribution, pieces: list[Span], span: Span, top: float, role: str, label: str
+) -> list[Mark]:
+    clipped = [(max(low, span[0]), min(high, span[1])) for low, high in pieces]
+    outlines = [each.outline(piece, 40) for piece in clipped if piece[0] < piece[1]]
+    return [Area(x, 0, density / top, role, label) for x, density in outlines]
+
+
+def marginal_plot(
+    stage: Stage, name: str, axis: Axis, conditional: Distribution | None = None, top: float = 0
+) -> Plot:
+    """Heights are relative to the tallest curve, so the axis holds still. Areas stay equal."""
+    each, report = stage.result.marginals[name], stage.project.report
+    ghosts = [ghost.marginals[name] for ghost in stage.ghosts if name in ghost.marginals]
+    top = max(top, each.top, *(other.top for other in ghosts))
+    if conditional:
+        top = max(top, min(conditional.top, 2.5 * each.top))
+    pieces = each.interval(report.interval, report.level)
+    label = "marginal" if len(stage.result.peak.names) > 1 else "posterior"
+    marks: list[Mark] = [density_curve(each, axis.range, top, "posterior", label)]
+    marks += shaded(each, pieces, axis.range, top, "posterior", interval_heading(stage.project))
+    marks += [density_curve(ghost, axis.range, top, "ghost", "pinned") for ghost in ghosts]
+    if stage.shows("gaussian") and each.curvature_sd:
+        x = np.linspace(*axis.range, 120)
+        marks.append(Curve(x, each.gaussian_at(x) / top, "approximation", "Gaussian approximation"))
+    floor = 0.0
+    if conditional:
+        floor = -0.3
+        marks.append(density_curve(conditional, axis.range, top, "conditional", "conditional"))
+        marks.append(Rule("faint", y=0))
+        marks += _error_bar(each, axis, -0.09, "interval")
+        marks += _error_bar(conditional, axis, -0.21, "conditional interval")
+    if (truth := stage.truth(name)) is not None:
+        marks.append(
+            Curve([truth, truth], [0, HEADROOM], "truth", "truth" if label == "posterior" else "")
+        )
+
+    def readout(x: float, _: float) -> str:
+        return f"P({symbol_of(name)} < this) = {significant(each.probability(-np.inf, x))}"
+
+    height = Axis(f"p({symbol_of(name)} | data)", (floor, HEADROOM), ticks=False)
+    return Plot(name, axis, height, marks, readout=readout)
+
+
+def intervals_page(stage: Stage) -> Iterator[Figure]:
+    name, report = stage.quantity, stage.project.report
+    each, axis = stage.result.marginals[name], stage.axis(stage.quantity)
+    plot, place = marginal_plot(stage, name, axis), last_place(each.width)
+    marks = list(plot.marks)
+    pieces = each.interval(report.interval, report.level)
+    low, high = stage.project.view.between or (pieces[0][0], pieces[-1][1])
+    top = max([each.top, *(g.marginals[name].top for g in stage.ghosts if name in g.marginals)])
+    if stage.project.view.between:
+        marks = [mark for mark in marks if not isinstance(mark, Area)]
+        marks += shaded(each, [(low, high)], axis.range, top, "posterior", "dragged interval")
+    for role, value in (("mode", each.mode), ("median", each.quantile(0.5)), ("mean", each.mean)):
+        if value is not None:
+            height = float(each.density_at(np.array(value))) / top
+            marks.append(
+                Curve([value, value], [0, height], role, f"{role} {rounded(value, place)}")
+            )
+    ends = [min(max(end, axis.range[0]), axis.range[1]) for end in (low, high)]
+    marks += [Rule("guide", x=end) for end in ends]
+    marks += _in_another_variable(stage, name, axis)
+    handles = [
+        Handle("Drag to read the probability", _end_mover(other), "posterior", x=end)
+        for end, other in zip(ends, (high, low), strict=True)
+    ]
+    between = pattern(f"{{}} < {symbol_of(name)} < {{}}", [low, high], place)
+    note = "Drag either end of the interval to read the probability between them."
+    if stage.project.view.between:
+        note = f"P({between}) = {percent(each.probability(low, high))}"
+    plot = replace(plot, marks=marks, handles=handles)
+    yield Figure([plot], note=note, table=_intervals_sheet(each, name, report.level, place))
+
+
+def _end_mover(other_end: float) -> Move:
+    def move(project: Project, x: float, _: float) -> Project:
+        return project.with_view(between=(min(x, other_end), max(x, other_end)))
+
+    return move
+
+
+def _error_bar(each: Distribution, axis: Axis, height: float, role: str) -> list[Mark]:
+    low, high = each.quantile(0.1587), each.quantile(0.8413)
+    on_right = high + low < sum(axis.range) + 0.3 * (axis.range[1] - axis.range[0])
+    text = f"σ = {significant(each.sd if each.sd and each.sd < 2 * each.width else each.width, 2)}"
+    return [
+        Curve([low, high], [height, height], role),
+        Text(
+            high if on_right else low, height, text, role, (0 if on_right else 1, 0.5), along=True
+        ),
+    ]
+
+
+def _in_another_variable(stage: Stage, name: str, axis: Axis) -> list[Mark]:
+    """For a function of one parameter: its prior and its shortest interval, carried across."""
+    change = change_of_variable(stage.result, name, axis.range)
+    if change is None:
+        return []
+    source = symbol_of(change.source)
+    marks: list[Mark] = [
+        Curve(change.x, 0.5 * change.prior, "prior", f"prior, as set for {source}")
+    ]
+    label = f"shortest interval in {source}, carried over"
+    return marks + [
+        Curve(piece, [1.04, 1.04], "conditional interval", label) for piece in change.shortest
+    ]
+
+
+def _intervals_sheet(each: Distribution, name: str, level: float, place: int) -> Sheet:
+    cells = {
+        INTERVAL_NAMES[k]: interval_text(each.interval(k, level), k, place) for k in INTERVAL_KINDS
+    }
+    if each.curvature_sd:
+        cells["mode ± σ, from the curvature"] = pattern(
+            "{} ± {}", [each.mode, each.curvature_sd], place
+        )
+    return Sheet(("", *cells), ((f"{symbol_of(name)} at {percent(level)}", *cells.values()),))

@@ -1,0 +1,121 @@
+"""What a view has to work with."""
+
+import math
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import TypeVar
+
+from bayesgui.gui.figure import Axis
+from bayesgui.inference.distribution import Span
+from bayesgui.inference.result import Result
+from bayesgui.model.errors import ImproperPosteriorError, InputError
+from bayesgui.model.project import Project
+from bayesgui.model.symbols import symbol_of
+from bayesgui.report.statement import unit_of
+
+Refusal = InputError | ImproperPosteriorError
+T = TypeVar("T")
+
+
+@dataclass
+class Stage:
+    project: Project
+    outcome: Result | Refusal
+    ghosts: Sequence[Result] = ()
+    dragging: bool = False
+    # The ranges of the picture before this one, and of this one.
+    held: Mapping[str, Span] = field(default_factory=dict)
+    ranges: dict[str, Span] = field(default_factory=dict)
+    # Lasts for as long as only the view changes.
+    memory: dict[object, object] = field(default_factory=dict)
+
+    @property
+    def result(self) -> Result:
+        if not isinstance(self.outcome, Result):
+            raise self.outcome.with_traceback(None)
+        return self.outcome
+
+    @property
+    def pair(self) -> tuple[str, str]:
+        return pair_of(self.project)
+
+    @property
+    def quantity(self) -> str:
+        return quantity_of(self.project)
+
+    def shows(self, feature: str) -> bool:
+        return feature in self.project.view.show
+
+    def truth(self, name: str) -> float | None:
+        simulation = self.project.data.simulation
+        return simulation.truth.get(name) if simulation and self.shows("truth") else None
+
+    def remember(self, key: object, compute: Callable[[], T]) -> T:
+        if key not in self.memory:
+            self.memory[key] = compute()
+        return self.memory[key]  # type: ignore[return-value]
+
+    def axis(self, name: str, *also: float | None, extent: Span | None = None) -> Axis:
+        """For a parameter or derived quantity. It takes in the truth, any ghosts, and `also`."""
+        ends = [*(extent or self.result.marginals[name].extent())]
+        for ghost in self.ghosts:
+            ends += ghost.marginals[name].extent() if name in ghost.marginals else ()
+        low, high = min(ends), max(ends)
+        for value in (self.truth(name), *also):
+            if value is not None and math.isfinite(value) and not low <= value <= high:
+                low, high = padded((min(low, value), max(high, value)), value < low, value > high)
+        unit = unit_of(self.project, name)
+        title = symbol_of(name) + (f" ({unit})" if unit else "")
+        return Axis(title, self.frame(name, (low, high)), name)
+
+    def frame(self, key: str, wanted: Span) -> Span:
+        """The range to draw. It holds still during a drag, for as long as the subject is in it."""
+        if key not in self.ranges:
+            self.ranges[key] = self._choose(key, wanted)
+        return self.ranges[key]
+
+    def _choose(self, key: str, wanted: Span) -> Span:
+        fixed = self.project.view.ranges.get(key)
+        if fixed and -math.inf < fixed[0] < fixed[1] < math.inf:
+            return fixed
+        low, high = (float(min(max(end, -1e300), 1e300)) for end in wanted)
+        if not high - low > 1e-14 * abs(low):
+            middle = low if math.isfinite(low) else 0
+            low, high = middle - (abs(middle) or 1) / 2, middle + (abs(middle) or 1) / 2
+        if key not in self.held:
+            return low, high
+        (first, last), width = self.held[key], high - low
+        slack = (0.2 if self.dragging else 0.03) * width
+        if first <= low + slack and high - slack <= last:
+            return (first, last) if self.dragging or width > 0.85 * (last - first) else (low, high)
+        if self.dragging and low < last and first < high:
+            return padded(
+                (min(low, first), max(high, last)), low < first and low != 0, high > last, 0.3
+            )
+        return low, high
+
+
+def padded(span: Span, below: bool = True, above: bool = True, share: float = 0.06) -> Span:
+    room = share * (span[1] - span[0])
+    return span[0] - room * below, span[1] + room * above
+
+
+def pair_of(project: Project) -> tuple[str, str]:
+    """The parameters of the joint plot. Needs two that are free."""
+    free = project.free
+    first, second, *_ = dict.fromkeys([name for name in project.view.pair if name in free] + free)
+    return first, second
+
+
+def quantity_of(project: Project) -> str:
+    names = [*project.free, *project.derived]
+    return project.view.quantity if project.view.quantity in names else next(iter(names), "")
+
+
+def parameter_of(project: Project) -> str:
+    """The chosen quantity if it is a free parameter, else the first of those."""
+    return (
+        project.view.quantity
+        if project.view.quantity in project.free
+        else next(iter(project.free), "")
+    )

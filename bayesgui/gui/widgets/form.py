@@ -1,0 +1,234 @@
+"""Controls bound to a project: each says how to read its value and how to write it."""
+
+from collections.abc import Callable, Iterator, Mapping
+from typing import Any, TypeVar
+
+from PySide6.QtCore import Qt
+from PySide6.QtWidgets import (
+    QCheckBox,
+    QComboBox,
+    QHBoxLayout,
+    QPlainTextEdit,
+    QPushButton,
+    QVBoxLayout,
+    QWidget,
+)
+
+from bayesgui.gui.document import Document
+from bayesgui.gui.widgets.fields import Field, Slider, label, mark_fault, number_text, squeezable
+from bayesgui.inference.distribution import Span
+from bayesgui.inference.result import Result
+from bayesgui.model.errors import InputError
+from bayesgui.model.project import Project
+from bayesgui.report.numbers import read_number
+
+T = TypeVar("T")
+W = TypeVar("W", bound=QWidget)
+Read = Callable[[Project], T]
+Write = Callable[[Project, T], Project]
+
+
+def described(widget: W, name: str, tip: str) -> W:
+    widget.setAccessibleName(name)
+    widget.setToolTip(tip)
+    return widget
+
+
+class Form(QWidget):
+    """A fault in the project's `key`, or in a key below it, is explained at the form's foot."""
+
+    def __init__(self, document: Document, key: str = "") -> None:
+        super().__init__()
+        self.document, self.key = document, key
+        self.forms: list[Form] = []
+        self._updates: list[Callable[[Project], None]] = []
+        self.column = QVBoxLayout(self)
+        self.column.setContentsMargins(0, 0, 0, 0)
+        self.column.setSpacing(4)
+        self.reason = label(kind="fault", wrap=True)
+        self.column.addWidget(self.reason)
+        self.reason.hide()
+
+    def refresh(self, project: Project) -> None:
+        for update in self._updates:
+            update(project)
+        for form in self.forms:
+            form.refresh(project)
+
+    def show_result(self, result: Result) -> None:
+        for form in self.forms:
+            form.show_result(result)
+
+    def show_fault(self, reason: str) -> None:
+        if not reason and self.reason.isHidden():
+            return
+        self.reason.setText(reason)
+        self.reason.setVisible(bool(reason))
+        for field in [*self.findChildren(Field), *self.findChildren(QPlainTextEdit)]:
+            mark_fault(field, bool(reason) and field is self.window().focusWidget())
+
+    def descendants(self) -> Iterator["Form"]:
+        yield self
+        for form in self.forms:
+            yield from form.descendants()
+
+    def watch(self, read: Read[T], show: Callable[[T], object]) -> None:
+        """Call `show` whenever what `read` finds has changed."""
+        last: list[T] = []
+
+        def update(project: Project) -> None:
+            if (now := [read(project)]) != last:
+                last[:] = now
+                show(*now)
+
+        self._updates.append(update)
+
+    def add(self, widget: W, when: Read[bool] | None = None) -> W:
+        self.column.insertWidget(self.column.count() - 1, widget)
+        if isinstance(widget, Form):
+            self.forms.append(widget)
+        if when:
+            self.watch(when, widget.setVisible)
+        return widget
+
+    def row(self, *parts: QWidget | str, when: Read[bool] | None = None) -> QWidget:
+        """Side by side. A string is a caption."""
+        row = QWidget()
+        layout = QHBoxLayout(row)
+        layout.setContentsMargins(0, 0, 0, 0)
+        layout.setSpacing(6)
+        for part in parts:
+            widget = label(part, "muted") if isinstance(part, str) else part
+            grows = widget.sizePolicy().horizontalPolicy().name in ("Ignored", "Expanding")
+            layout.addWidget(widget, int(grows))
+        return self.add(row, when)
+
+    def rebuilt(self, shape: Read[Any], build: Callable[["Form", Project], None]) -> None:
+        """A part that is built afresh whenever its `shape` changes."""
+        holder = self.add(Form(self.document))
+
+        def rebuild(_: object) -> None:
+            for old in holder.forms:
+                old.hide()
+                old.deleteLater()
+            holder.forms = []
+            form = Form(self.document, self.key)
+            build(form, self.document.project)
+            holder.add(form).show()
+            holder.setVisible(form.column.count() > 1)
+
+        self.watch(shape, rebuild)
+
+    def text(
+        self, name: str, tip: str, read: Read[str], write: Write[str], width: int = 0
+    ) -> Field:
+        field = described(Field(), name, tip)
+        typing = False
+
+        def enter(text: str) -> None:
+            nonlocal typing
+            typing = True
+            self.document.attempt(lambda project: write(project, text), field, self.key)
+            typing = False
+
+        def leave() -> None:
+            if field.isModified() or field.property("fault"):
+                field.show_text(read(self.document.project))
+                self.document.edit(self.document.project)
+            self.document.release()
+
+        field.entered.connect(enter)
+        field.editingFinished.connect(leave)
+        self.watch(read, lambda text: typing or field.show_text(text))
+        field.setFixedWidth(width) if width else squeezable(field)
+        return field
+
+    def number(
+        self,
+        name: str,
+        tip: str,
+        read: Read[float | None],
+        write: Write[Any],
+        width: int = 0,
+        empty: float | None = None,
+        whole: bool = False,
+    ) -> Field:
+        """`empty` is what no text stands for, if that is allowed."""
+
+        def convert(project: Project, text: str) -> Project:
+            value = empty if empty is not None and not text.strip() else read_number(text)
+            if whole and not (value.is_integer() and abs(value) < 1e15):
+                raise InputError(f"{name} must be a whole number.")
+            return write(project, int(value) if whole else value)
+
+        field = self.text(name, tip, lambda project: number_text(read(project)), convert, width)
+        if empty is not None:
+            field.setPlaceholderText("−∞" if empty < 0 else "∞")
+        return field
+
+    def slider(
+        self,
+        name: str,
+        tip: str,
+        read: Read[float | None],
+        write: Write[float],
+        span: Callable[[Project, Span | None], Span],
+    ) -> Slider:
+        """`span` is given the range in use, if there is one, and may keep it."""
+        slider, used = described(Slider(), name, tip), False
+
+        def update(project: Project) -> None:
+            nonlocal used
+            if (value := read(project)) is not None:
+                slider.show_number(value, span(project, slider.span if used else None))
+                used = True
+
+        slider.moved_to.connect(
+            lambda value: self.document.attempt(lambda p: write(p, value), slider)
+        )
+        slider.sliderPressed.connect(self.document.hold)
+        slider.sliderReleased.connect(self.document.release)
+        self._updates.append(update)
+        return slider
+
+    def choice(
+        self,
+        name: str,
+        tip: str,
+        options: Read[Mapping[Any, str]],
+        read: Read[Any],
+        write: Write[Any],
+    ) -> QComboBox:
+        box, keys = described(QComboBox(), name, tip), list[Any]()
+        box.setFocusPolicy(Qt.FocusPolicy.StrongFocus)
+        box.setMaxVisibleItems(24)
+
+        def show(state: tuple[list[tuple[Any, str]], Any]) -> None:
+            keys[:] = [key for key, _ in state[0]]
+            box.clear()
+            box.addItems([text for _, text in state[0]])
+            box.setCurrentIndex(keys.index(state[1]) if state[1] in keys else -1)
+            box.view().setMinimumWidth(box.view().sizeHintForColumn(0) + 24)
+
+        def choose(index: int) -> None:
+            self.document.attempt(lambda project: write(project, keys[index]), key=self.key)
+            show(state(self.document.project))
+
+        def state(project: Project) -> tuple[list[tuple[Any, str]], Any]:
+            return list(options(project).items()), read(project)
+
+        self.watch(state, show)
+        box.activated.connect(choose)
+        squeezable(box)
+        return box
+
+    def check(self, text: str, tip: str, read: Read[bool], write: Write[bool]) -> QCheckBox:
+        box = described(QCheckBox(text), text, tip)
+        box.clicked.connect(lambda on: self.document.attempt(lambda p: write(p, on), key=self.key))
+        self.watch(read, box.setChecked)
+        return box
+
+    def button(self, text: str, tip: str, change: Read[Project], name: str = "") -> QPushButton:
+        button = described(QPushButton(text), name or text, tip)
+        button.clicked.connect(lambda: self.document.attempt(change, key=self.key))
+        return button

@@ -1,0 +1,74 @@
+"""Lines of plain text that change on every frame. A label would lay out the whole panel again."""
+
+from dataclasses import dataclass
+from functools import lru_cache
+
+from PySide6.QtCore import QRect, Qt
+from PySide6.QtGui import QColor, QFontMetrics, QPainter
+from PySide6.QtWidgets import QWidget
+
+from bayesgui.gui.theme import font
+
+_WRAP = Qt.TextFlag.TextWordWrap.value
+_RIGHT = Qt.AlignmentFlag.AlignRight.value
+
+
+@dataclass(frozen=True)
+class Line:
+    """`cells` are set in columns at the right."""
+
+    text: str
+    colour: str
+    size: int = 12
+    above: int = 0
+    bold: bool = False
+    cells: tuple[str, ...] = ()
+
+
+class Readout(QWidget):
+    def __init__(self) -> None:
+        super().__init__()
+        self._lines: list[Line] = []
+
+    def text(self) -> str:
+        return "\n".join("  ".join((line.text, *line.cells)) for line in self._lines)
+
+    def show_lines(self, lines: list[Line]) -> None:
+        if lines != self._lines:
+            self._lines = lines
+            self.setAccessibleDescription(self.text())
+            self._fit()
+            self.update()
+
+    def resizeEvent(self, _: object) -> None:
+        self._fit()
+
+    def paintEvent(self, _: object) -> None:
+        top = 0
+        with QPainter(self) as painter:
+            for line in self._lines:
+                box = QRect(0, top + line.above, self.width(), self._height(line))
+                painter.setFont(font(line.size, line.bold))
+                painter.setPen(QColor(line.colour))
+                painter.drawText(box, _WRAP, line.text)
+                pitch = (self.width() - 7 * line.size) // max(len(line.cells), 2)
+                for column, cell in enumerate(reversed(line.cells)):
+                    painter.drawText(box.adjusted(0, 0, -column * pitch, 0), _RIGHT, cell)
+                top = box.bottom() + 1
+
+    def _height(self, line: Line) -> int:
+        return _height(line.text or " ", line.size, line.bold, self.width())
+
+    def _fit(self) -> None:
+        if (
+            height := sum(line.above + self._height(line) for line in self._lines)
+        ) != self.height():
+            self.setFixedHeight(height)
+
+
+@lru_cache(maxsize=256)
+def _height(text: str, size: int, bold: bool, width: int) -> int:
+    return (
+        QFontMetrics(font(size, bold)).boundingRect(QRect(0, 0, width, 9999), _WRAP, text).height()
+        + 1
+    )

@@ -1,0 +1,213 @@
+"""The main window. It sends each project to the worker, and each scene to the panels."""
+
+from functools import partial
+
+from PySide6.QtCore import QSize, Qt, QTimer, Signal
+from PySide6.QtGui import QCloseEvent, QDragEnterEvent, QDropEvent, QIcon
+from PySide6.QtWidgets import QMainWindow, QSplitter
+
+from bayesgui.files.resources import RESOURCES
+from bayesgui.gui.board import Board
+from bayesgui.gui.chrome import dress
+from bayesgui.gui.commands import Menus
+from bayesgui.gui.document import Document
+from bayesgui.gui.filing import Filing
+from bayesgui.gui.panels.page_bar import PageBar
+from bayesgui.gui.panels.sides import Answer, Question
+from bayesgui.gui.studio import Scene, Studio
+from bayesgui.gui.theme import THEMES, Style
+from bayesgui.gui.widgets.form import Form
+from bayesgui.gui.widgets.section import SideBar
+from bayesgui.gui.worker import Worker
+from bayesgui.inference.result import Result
+from bayesgui.model.errors import InputError
+from bayesgui.model.project import Project
+
+LATE_MS = 120  # a picture that is behind the controls for this long is marked as stale
+
+
+class MainWindow(QMainWindow):
+    result_shown = Signal()
+
+    def __init__(self, project: Project) -> None:
+        super().__init__()
+        self.document = Document(project, self)
+        self.scene: Scene | None = None
+        self.result: Result | None = None
+        self.ghosts: tuple[Result, ...] = ()
+        self.theme = "light"
+        self._studio, self._worker = Studio(), Worker(self)
+        self._late = QTimer(self, singleShot=True, interval=LATE_MS)
+        self._done = 0
+        self._rejection: InputError | None = None
+        self._explaining: Form | None = None
+        self._worker.produced.connect(self._show_scene)
+        self._worker.finished.connect(self._finish)
+        self._late.timeout.connect(self._show_lateness)
+        self.document.changed.connect(self._follow)
+        self.document.rejected.connect(self._reject)
+        self._build()
+        self._follow()
+
+    @property
+    def project(self) -> Project:
+        return self.document.project
+
+    @property
+    def settled(self) -> bool:
+        """Whether everything on screen belongs to the project as it is now."""
+        return self._done == self._worker.latest
+
+    def current_result(self) -> Result | None:
+        """The result, if it belongs to the project as it is now. If not, the user is told."""
+        if self.result and self.result.project.same_work(self.project):
+            return self.result
+        self.board.notice.say("There is no result for the project as it is now.")
+        return None
+
+    def set_theme(self, name: str) -> None:
+        self.theme = name
+        dress(self, THEMES[name])
+        self.board.canvas.set_look(Style(THEMES[name], self.board.canvas.look.em))
+        self._follow()
+
+    def set_ghosts(self, ghosts: tuple[Result, ...]) -> None:
+        self.ghosts = ghosts
+        self._follow()
+
+    def closeEvent(self, event: QCloseEvent) -> None:
+        # A script that calls close() is not asked.
+        if event.spontaneous() and not self.filing.may_discard():
+            event.ignore()
+            return
+        self._late.stop()
+        self.answer.algorithm.play.setChecked(False)
+        for worker in self.findChildren(Worker):
+            worker.close()
+        event.accept()
+
+    def dragEnterEvent(self, event: QDragEnterEvent) -> None:
+        if any(url.isLocalFile() for url in event.mimeData().urls()):
+            event.acceptProposedAction()
+
+    def dropEvent(self, event: QDropEvent) -> None:
+        event.acceptProposedAction()
+        self.filing.open(
+            next(url for url in event.mimeData().urls() if url.isLocalFile()).toLocalFile()
+        )
+
+    def resizeEvent(self, event: object) -> None:
+        if hasattr(self, "board"):
+            self.fit_type()
+
+    def fit_type(self) -> None:
+        """The plots' type grows a little with the window."""
+        em = min(max(round(min(self.width() / 120, self.height() / 68)), 13), 18)
+        if em != self.board.canvas.look.em:
+            self.board.canvas.set_look(Style(THEMES[self.theme], em))
+
+    def _build(self) -> None:
+        dress(self, THEMES[self.theme])
+        self.setWindowIcon(QIcon(str(RESOURCES / "icons" / "bayesgui.svg")))
+        self.setAcceptDrops(True)
+        self.filing, self.menus = Filing(self), Menus(self)
+        self.question, self.answer = Question(self.document), Answer(self.document)
+        self.page_bar = PageBar(self.document, self.menus.menu("View/Show"))
+        self.forms: list[Form] = [self.question, self.page_bar, self.answer]
+        self.board = Board(self.document, Style(THEMES[self.theme]), self.page_bar)
+        self.sides = SideBar(self.question, "The question"), SideBar(self.answer, "The answer")
+        splitter = QSplitter(handleWidth=1)
+        for widget in (self.sides[0], self.board, self.sides[1]):
+            splitter.addWidget(widget)
+        splitter.setStretchFactor(1, 1)
+        splitter.setCollapsible(1, False)
+        splitter.setSizes([284, 730, 264])
+        self.setCentralWidget(splitter)
+        self.question.data.file_wanted.connect(self.filing.choose_data)
+        self.board.cancel.clicked.connect(self._cancel)
+        self.resize(self.screen().availableSize().boundedTo(QSize(1400, 860)))
+        self.board.canvas.setFocus(Qt.FocusReason.OtherFocusReason)
+
+    def _follow(self) -> None:
+        document = self.document
+        self._rejection = None
+        self._worker.submit(
+            partial(self._studio.scenes, document.project, document.dragging, self.ghosts)
+        )
+        if not self._late.isActive():
+            self._late.start()
+        for form in self.forms:
+            form.refresh(document.project)
+        self.menus.refresh()
+        name = document.path.name if document.path else document.project.title or "Untitled"
+        self.setWindowTitle(f"{name.replace('[*]', '')}[*] — bayesgui")
+        self.setWindowModified(document.modified)
+
+    def _show_scene(self, number: int, scene: Scene) -> None:
+        current = number == self._worker.latest
+        if self._rejection or not (current or scene.figure):
+            return
+        self._late.stop() if current else self._late.start()
+        self.scene = scene
+        fault = scene.fault if isinstance(scene.fault, InputError) else None
+        self._explain(fault)
+        if scene.figure is None:
+            self._mark_stale(fault)
+            return
+        self.result = scene.result
+        self.board.set_stale(False, str(fault or ""))
+        self.board.show_figure(scene.figure)
+        self.board.show_progress(scene.figure.progress)
+        self.answer.result.show_numbers(scene.result, THEMES[self.theme])
+        self.answer.algorithm.note_end(scene.figure.ended and current)
+        if scene.result and scene.project.parameters.keys() == self.project.parameters.keys():
+            for form in self.forms:
+                form.show_result(scene.result)
+        self.result_shown.emit()
+
+    def _finish(self, number: int) -> None:
+        self._done = number
+        if self.settled:
+            self._late.stop()
+            self.board.show_progress(1)
+            self.question.model.typeset(self.project, THEMES[self.theme].ink)
+
+    def _reject(self, error: InputError) -> None:
+        self._rejection = error
+        self._explain(error)
+        self._mark_stale(error)
+
+    def _cancel(self) -> None:
+        self._worker.cancel()
+        self._done = self._worker.latest
+        self.board.show_progress(1)
+        self.board.stale.say(
+            "Cancelled, so this is not the final result.", ("Compute", self._follow)
+        )
+
+    def _show_lateness(self) -> None:
+        if not self.settled:
+            self._mark_stale(self._rejection)
+            self.board.show_progress(None)
+
+    def _mark_stale(self, fault: InputError | None) -> None:
+        reason = ""
+        if fault:
+            reason = (
+                "This is the last good result. " if self.result else ""
+            ) + f"Problem in {fault}"
+            reason = reason if fault.key else reason.replace("Problem in ", "Problem: ", 1)
+        self.board.set_stale(True, reason)
+        if self.result:
+            self.answer.result.show_numbers(self.result, THEMES[self.theme], stale=True)
+
+    def _explain(self, fault: InputError | None) -> None:
+        """Put the reason beside the field at fault."""
+        if fault is None and self._explaining is None:
+            return
+        forms = [form for root in self.forms for form in root.descendants()]
+        owners = [f for f in forms if fault and f.key and f"{fault.key}.".startswith(f"{f.key}.")]
+        owner = max(reversed(owners), key=lambda form: len(form.key), default=None)
+        for form in forms:
+            form.show_fault(fault.reason if fault and form is owner else "")
+        self._explaining = owner
