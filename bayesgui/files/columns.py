@@ -3,85 +3,159 @@
 import re
 from collections.abc import Mapping
 
+import numpy as np
+
+from bayesgui.model.binning import LIVE_TIME
 from bayesgui.model.errors import InputError
-from bayesgui.model.observations import ROLES
+from bayesgui.model.expression import Array
+from bayesgui.model.observations import ROLES, column_name
+from bayesgui.model.table import Table
 
-# In the order of precedence: "count error" is an error, and "energy low" an edge.
+Roles = dict[str, str]
+
+# Roles in order of precedence: "count error" is an error, and "energy low" an edge.
+# Within a role, earlier groups of words are the better match.
 _WORDS = {
-    "error": "error errors err sigma uncertainty unc sd std stdev stddev dy yerr ey fehler erreur σ",
-    "low": "low lo lower left xlow xlo xmin start from",
-    "high": "high hi upper right xhigh xhi xmax stop end to",
-    "y": "y counts count cts n events entries observed obs intensity anzahl impulse coups "
-    "value values reading readings signal",
-    "x": "x energy energie e kev mev gev ev mass m time t wavelength wavenumber angle theta "
-    "position centre center frequency channel chan ch kanal canal bin",
+    "error": (
+        "error errors err uncertainty uncertainties unc yerr fehler unsicherheit erreur",
+        "sigma σ sd std stdev stddev dy ey",
+    ),
+    "low": ("low lo lower left xlow xlo xmin elow emin", "start from min"),
+    "high": ("high hi upper right xhigh xhi xmax ehigh emax", "stop end to max"),
+    "y": (
+        "y observed obs",
+        "counts count cts events entries intensity anzahl impulse coups cuentas",
+        "n data value values reading readings signal rate",
+    ),
+    "x": (
+        "x",
+        "energy energie énergie energia e kev mev gev ev mass m time zeit t wavelength wavenumber "
+        "angle theta 2theta 2θ position centre center frequency",
+        "channel channels chan ch kanal canal bin",
+    ),
 }
-_ROW_LABELS = {"rownames", "index", "row", "id", "no", "unnamed"}
+_RANKS = {
+    word: (role, rank)
+    for role, groups in _WORDS.items()
+    for rank, group in enumerate(groups)
+    for word in group.split()
+}
+_VAGUE = {"error": 1, "y": 2}  # the first group that is only a hint
+_ROW_LABEL = re.compile(r"(?i)rownames|index|row|id|no\.?|nr\.?|#|unnamed.*")
 
 
-def guess_columns(names: list[str], given: Mapping[str, str | int]) -> dict[str, str | int]:
-    """`given`, completed. A role that is left out stays out if any role was given."""
-    taken = {
-        names[c - 1] if isinstance(c, int) and 0 < c <= len(names) else c for c in given.values()
+def guess_columns(table: Table, given: Mapping[str, str | int]) -> dict[str, str | int]:
+    """`given` by name, completed. A role given as "" stays empty."""
+    found = {
+        role: "" if source == "" else column_name(table, source, f"data.columns.{role}")
+        for role, source in given.items()
     }
-    spare = [name for name in names if name not in taken]
-    found = dict(given)
-    for role, words in _WORDS.items():
-        matches = [name for name in spare if _rank(name, words) is not None]
-        if role == "error" and len(names) > 3:
-            matches = [name for name in matches if name.lower() not in ("dy", "sd", "sigma")]
-        if (
-            role not in found
-            and matches
-            and not (role == "x" and {"low", "high"} <= found.keys() and "x" not in matches)
-        ):
-            found[role] = min(matches, key=lambda name: (name.lower() != role, _rank(name, words)))
-            if role == "y" and len(matches) > 1 and str(found[role]).lower() != "y":
-                plain = [
-                    name for name in matches if _rank(name, words) == _rank(str(found[role]), words)
-                ]
-                if len(plain) > 1:
-                    raise _ambiguous(plain)
-        if role in found and role not in given:
-            spare = [
-                name
-                for name in spare
-                if name not in matches or (role == "y" and name != found[role])
-            ]
-    for edge, other in (("low", "high"), ("high", "low")):
-        if edge in found and other not in found and edge not in given:
-            spare = [name for name in names if name in spare or name == found[edge]]
-            del found[edge]
-    spare = [name for name in spare if _words(name)[:1] not in ([w] for w in _ROW_LABELS)] or spare
+    names = [name for name in table if name != LIVE_TIME or len(table) == 1]
+    if len(names) == 1:
+        return {"y": names[0], **found}
+    found |= _by_header(names, found)
+    spare = [name for name in names if name not in found.values()]
     if "y" not in found:
-        wanted = ["y"] if len(spare) == 1 else ["x", "y", "error"]
-        wanted = [r for r in wanted if r not in found and (r != "x" or "low" not in found)]
-        if not spare or len(spare) > len(wanted):
-            raise _ambiguous(spare or names)
-        found |= dict(zip(wanted, spare, strict=False))
-    elif not given and len(spare) == 1 and len(names) <= 3 and not {"x", "low"} & found.keys():
-        found["x"] = spare[0]
+        found |= _by_position(table, spare, found)
+    elif len(spare) == 1 and not {"x", "low"} & found.keys():
+        found |= _x_by_elimination(table, spare[0], found["y"])
     return {role: found[role] for role in [*ROLES, *found] if role in found}
 
 
-def _words(name: str) -> list[str]:
-    return re.findall(r"[^\W_]+", name.lower())
+def role_of(name: str) -> str | None:
+    """The role that a header tells of."""
+    return _meaning(name)[0]
 
 
-def _rank(name: str, words: str) -> int | None:
-    """Lower is a better match. A single letter must be the whole name, but for a unit."""
-    known, own = words.split(), _words(re.sub(r"[(\[/].*", "", name))
-    ranks = [
-        known.index(w)
-        for w in own
-        if w in known and (len(w) > 2 or len(own) == 1 or w in ("lo", "hi"))
+def _meaning(name: str) -> tuple[str | None, int]:
+    """A role, and how good the match is: lower is better."""
+    stem = re.split(r"[(\[/]| per | in ", name)[0] or name
+    words = re.findall(r"[^\W_]+", re.sub("(?<=[a-z]{2})(?=[A-Z][a-z])", " ", stem).lower())
+    # A short word must be the whole name: "m" is a mass, but "size_m" is not.
+    known = [
+        _RANKS[word]
+        for word in words
+        if word in _RANKS and (len(word) > 2 or len(words) == 1 or word in ("lo", "hi"))
     ]
-    return min(ranks, default=None)
+    roles = {role for role, _ in known}
+    of_x = ("x" in roles or "x" in words) and "y" not in roles
+    if not known or ("error" in roles and of_x) or {"live", "real", "dead"} & set(words):
+        return None, 0
+    if "y" in roles or "y" in words:  # "counts low" is no edge
+        known = [pair for pair in known if pair[0] not in ("low", "high")] or [("y", 9)]
+    role, rank = min(known, key=lambda pair: (list(_WORDS).index(pair[0]), pair[1]))
+    return role, -1 if name.lower() == role else rank
 
 
-def _ambiguous(names: list[str]) -> InputError:
+def _by_header(names: list[str], given: Roles) -> Roles:
+    meanings = {name: _meaning(name) for name in names if name not in given.values()}
+    found: Roles = {}
+    for role in (role for role in ROLES if role not in given):
+        ranks = {name: rank for name, (told, rank) in meanings.items() if told == role}
+        best = [name for name in ranks if ranks[name] == min(ranks.values())]
+        if len(best) > 1 and role in ("x", "y"):
+            raise _ambiguous(best, role)
+        # In a wide table, "dy" or "signal" can be anything.
+        if len(best) == 1 and (len(names) <= 4 or ranks[best[0]] < _VAGUE.get(role, 99)):
+            found[role] = best[0]
+    edges = {"low", "high"} & (given | found).keys()
+    if len(edges) == 1:
+        found.pop(edges.pop(), None)
+    elif edges and "x" in found and meanings[found["x"]][1] > 1:
+        del found["x"]  # edges say more than a channel's number
+    return found
+
+
+def _by_position(table: Table, spare: list[str], found: Roles) -> Roles:
+    """y; x y; x y error; or, where the bins visibly join, low high y error."""
+    if len(table) > 2:
+        spare = [name for name in spare if not _ROW_LABEL.fullmatch(name)]
+    if found.keys() & {"x", "low"}:
+        spare = [name for name in spare if role_of(name) != "x"]
+        roles = ["y", "error"]
+    elif len(spare) > 2 and _join(table[spare[0]], table[spare[1]]):
+        roles = ["low", "high", "y", "error"]
+    else:
+        roles = ["x", "y", "error"] if len(spare) > 1 else ["y"]
+    roles = [role for role in roles if role not in found]
+    if not 0 < len(spare) <= len(roles) or _are_series(spare):
+        raise _ambiguous(list(table), "y")
+    placed = dict(zip(roles, spare, strict=False))
+    if "x" in placed and _look_swapped(table[placed["x"]], table[placed["y"]]):
+        raise _ambiguous(spare[1::-1], "y")
+    return placed
+
+
+def _x_by_elimination(table: Table, name: str, y: str) -> Roles:
+    leads = next(iter(table)) == name and role_of(name) != "y"
+    return {"x": name} if y and (leads or (table.rows > 2 and _ordered(table[name]))) else {}
+
+
+def _join(low: Array, high: Array) -> bool:
+    return low.size > 2 and np.array_equal(low[1:], high[:-1]) and _ordered(low)
+
+
+def _ordered(column: Array) -> bool:
+    return bool((column[1:] > column[:-1]).all() or (column[1:] < column[:-1]).all())
+
+
+def _look_swapped(x: Array, y: Array) -> bool:
+    """Whether the first column looks like counts, and the second like their positions."""
+    whole = np.array_equal(x, np.floor(x))
+    unsorted = (x[1:] > x[:-1]).any() and (x[1:] < x[:-1]).any()
+    return bool(x.size > 5 and whole and unsorted and _ordered(y))
+
+
+def _are_series(names: list[str]) -> bool:
+    """Names such as run1 and run2 are of one kind, and not an x and a y."""
+    stems = {name.rstrip("0123456789_ ") for name in names}
+    return len(names) > 1 and len(stems) == 1 and not stems & {"column", "col", "arr", "V", "f"}
+
+
+def _ambiguous(names: list[str], role: str) -> InputError:
+    listed = ", ".join(names[:12]) + (" ..." if len(names) > 12 else "")
     return InputError(
-        f"cannot tell which column holds the data, out of {', '.join(names)}. "
-        f'Choose one, as in columns = {{ y = "{names[-1]}" }}.',
+        f"cannot tell which column is {role}, out of {listed}. Choose one, as in "
+        f'columns = {{ {role} = "{names[-1]}" }}, or for a list of events, events = "{names[-1]}".',
         "data.columns",
     )

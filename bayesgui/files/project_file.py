@@ -1,23 +1,76 @@
 """Projects as TOML."""
 
+import json
 import os
 import tomllib
 from pathlib import Path
+from typing import Any
 
-from bayesgui.files.data_file import read_data
-from bayesgui.files.storage import decode, read_bytes, write_bytes
+from bayesgui.files.data_file import Location, read_data
+from bayesgui.files.storage import read_bytes, write_bytes
 from bayesgui.model.errors import InputError, blame
 from bayesgui.model.observations import drawn
 from bayesgui.model.project import FORMAT, Project
 
 
-def load(path: str | os.PathLike[str]) -> Project:
-    """Read a project file, and any data file that it names."""
+class DataMissingError(InputError):
+    """The project's data file is not where it says. `load` takes another path for it."""
+
+    file: Path
+
+
+class DataChangedError(InputError):
+    """The data file differs from the one saved with. `project` has the new data."""
+
+    project: Project
+
+
+def load(path: Location, data_file: Location | None = None) -> Project:
+    """Read a project file, and any data file that it names, or else `data_file`."""
     path = Path(path)
-    return loads(decode(read_bytes(path), path.name), path.parent)
+    raw = read_bytes(path)
+    try:
+        # TOML is Unicode. Guessing among code pages could garble what `save` wrote.
+        text = raw.decode(json.detect_encoding(raw))
+    except UnicodeDecodeError:
+        raise InputError(f"{path.name} is not text in UTF-8. Save it in that encoding.") from None
+    return loads(text, path.parent, data_file)
 
 
-def loads(text: str, folder: Path) -> Project:
+def loads(text: str, folder: Path, data_file: Location | None = None) -> Project:
+    project = _parse(text)
+    data = project.data
+    if data.file is None:
+        if data_file is not None:
+            raise InputError("this project has no data file to replace.", "data.file")
+        return project
+    if data.values or data.simulation:
+        raise InputError("give a file, or values or a simulation, but not both.", "data")
+    return _with_file(project, folder / data.file if data_file is None else Path(data_file))
+
+
+def _with_file(project: Project, file: Path) -> Project:
+    saved = project.data
+    if not os.path.exists(file):
+        missing = DataMissingError(f"cannot find {file}. Has it been moved?", "data.file")
+        missing.file = file
+        raise missing
+    with blame("data.file"):
+        read = read_data(file, saved.columns, saved.object, saved.events)
+    fields = ("values", "file", "columns", "object", "checksum", "events")
+    project = project.with_data(**{field: getattr(read, field) for field in fields})
+    if saved.checksum not in (None, read.checksum):
+        changed = DataChangedError(
+            f"the data file {file.name} has changed since the project was saved. "
+            "To accept it as it is now, delete the checksum line from the project file.",
+            "data.checksum",
+        )
+        changed.project = project
+        raise changed
+    return project
+
+
+def _parse(text: str) -> Project:
     try:
         document = tomllib.loads(text)
     except (ValueError, RecursionError) as error:
@@ -30,18 +83,10 @@ def loads(text: str, folder: Path) -> Project:
             f"this file has format {version}, but this bayesgui reads up to format {FORMAT}. "
             "Update bayesgui."
         )
-    project = Project.from_dict(document)
-    data = project.data
-    if data.file is None:
-        return project
-    if data.values or data.simulation:
-        raise InputError("give a file, or values or a simulation, but not both.", "data")
-    with blame("data.file"):
-        read = read_data(folder / data.file, data.columns)
-    return project.with_data(values=read.values, file=read.file, columns=read.columns)
+    return Project.from_dict(document)
 
 
-def save(project: Project, path: str | os.PathLike[str]) -> None:
+def save(project: Project, path: Location) -> None:
     """Write a project file. Simulated data and the choice of columns are written out."""
     path = Path(path)
     write_bytes(path, dumps(project, path.parent).encode())
@@ -53,7 +98,7 @@ def dumps(project: Project, folder: Path) -> str:
     project = drawn(project)
     if project.data.file:
         project = project.with_data(values={}, file=_relative(project.data.file, folder))
-    document = {"format": FORMAT} | project.to_dict()
+    document: dict[str, Any] = {"format": FORMAT} | project.to_dict()
     if not project.data.values:
         document.get("data", {}).pop("values", None)
     return tomli_w.dumps(document)

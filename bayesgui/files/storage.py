@@ -10,6 +10,8 @@ MAX_BYTES = 512 * 2**20
 
 
 def read_bytes(path: Path) -> bytes:
+    if "\0" in str(path):
+        raise InputError(f"{str(path)!r} cannot be the name of a file.")
     try:
         if path.exists() and not path.is_file():
             raise InputError(f"{path} is not a file.")

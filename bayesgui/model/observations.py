@@ -5,6 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from bayesgui.model.binning import histogram, rebinned
 from bayesgui.model.equations import Equations, equations
 from bayesgui.model.errors import InputError, NotCountsError, suggestion
 from bayesgui.model.expression import Array, Node, call, substitute, symbol
@@ -60,7 +61,18 @@ def observe(project: Project) -> Observations:
 
 def all_columns(project: Project) -> Columns:
     """Every row, with the columns under their own names and under their roles."""
-    columns = _with_positions(_by_role(drawn(project).data), project.model.integrate)
+    data = drawn(project).data
+    if data.file and not data.values:
+        raise InputError("the file has not been read. Use bayesgui.read_data.", "data.file")
+    sources = _sources(data)
+    if data.events is not None:
+        name = column_name(data.values, data.events, "data.events")
+        columns = histogram(data.values, name, data.range, data.bins)
+    elif data.bins is not None:
+        raise InputError("only events are put in bins. To merge rows, use rebin.", "data.bins")
+    else:
+        columns = _by_role(data, sources)
+    columns = rebinned(_with_positions(columns, project.model.integrate), data.rebin, sources)
     return columns | {ROW: np.arange(1.0, columns["y"].size + 1)}
 
 
@@ -88,22 +100,32 @@ def binned(mean: Node, columns: Columns, order: int) -> tuple[Node, Columns]:
     return call("bins", density, symbol("#weights")), fine | {"#weights": half * weights}
 
 
-def _by_role(data: Data) -> Columns:
-    names = list(data.values)
-    columns = dict(data.values)
-    for role, source in data.columns.items():
-        key = f"data.columns.{role}"
-        if isinstance(source, int):
-            if not 1 <= source <= len(names):
-                raise InputError(f"there is no column {source}, only 1 to {len(names)}.", key)
-            source = names[source - 1]
-        if source not in data.values:
-            hint = suggestion(source, names) or f" There are: {', '.join(names)}."
-            raise InputError(f"there is no column '{source}'.{hint}", key)
-        columns[role] = data.values[source]
-    if data.file and not columns:
-        raise InputError("the file has not been read. Use bayesgui.read_data.", "data.file")
-    if columns and "y" not in columns:
+def column_name(table: Table, source: str | int, key: str) -> str:
+    """The column that a number from 1, or a name in any letter case, stands for."""
+    names = list(table)
+    if isinstance(source, int):
+        if not 1 <= source <= len(names):
+            raise InputError(f"there is no column {source}, only 1 to {len(names)}.", key)
+        return names[source - 1]
+    matches = [source] if source in table else [n for n in names if n.lower() == source.lower()]
+    if len(matches) != 1:
+        hint = suggestion(source, names) or f" There are: {', '.join(names) or 'none'}."
+        raise InputError(f"there is no column '{source}'.{hint}", key)
+    return matches[0]
+
+
+def _sources(data: Data) -> dict[str, str]:
+    return {
+        role: column_name(data.values, source, f"data.columns.{role}")
+        for role, source in data.columns.items()
+        if source != ""
+    }
+
+
+def _by_role(data: Data, sources: dict[str, str]) -> Columns:
+    columns = {name: cells for name, cells in data.values.items() if name not in data.columns}
+    columns |= {role: data.values[name] for role, name in sources.items()}
+    if data.values and "y" not in columns:
         raise InputError("there is no column 'y'.", "data")
     if data.values.rows > MAX_POINTS:
         raise InputError(f"there can be at most {MAX_POINTS:,} rows.", "data")

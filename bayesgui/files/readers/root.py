@@ -1,0 +1,46 @@
+"""One-dimensional ROOT histograms."""
+
+import io
+import re
+from importlib import import_module
+from typing import Any
+
+import numpy as np
+
+from bayesgui.files.readers.contents import Contents, File, check_size, choose, damaged
+from bayesgui.files.storage import MAX_BYTES
+from bayesgui.model.errors import InputError
+from bayesgui.model.table import Table
+
+SUFFIXES: tuple[str, ...] = (".root",)
+
+
+def recognises(file: File) -> bool:
+    return file.raw.startswith(b"root\0")
+
+
+def read(file: File) -> Contents:
+    try:
+        uproot = import_module("uproot")
+    except ImportError:
+        raise InputError('ROOT files need uproot. Run: pip install "bayesgui[root]"') from None
+    with damaged("a ROOT file"), uproot.open(io.BytesIO(file.raw)) as folder:
+        kinds = folder.classnames(cycle=False)
+        names = tuple(n for n, kind in kinds.items() if re.fullmatch("TH1[A-Z]|TProfile", kind))
+        name = choose(file.object, names, "one-dimensional histogram")
+        if folder.key(name).data_uncompressed_bytes > MAX_BYTES:
+            raise InputError(f"unpacked, '{name}' is over the limit of {MAX_BYTES >> 20} MB.")
+        histogram = folder[name]
+        under, over = histogram.values(flow=True)[[0, -1]]
+        facts = {"format": f"ROOT {kinds[name]}", "title": str(histogram.title)}
+        facts["left out"] = f"underflow {under:g}, overflow {over:g}"
+        return Contents(_table(histogram), facts, names, name)
+
+
+def _table(histogram: Any) -> Table:
+    edges, values, errors = histogram.axis().edges(), histogram.values(), histogram.errors()
+    check_size(values.size, 4)
+    bins = {"low": edges[:-1], "high": edges[1:]}
+    if np.allclose(errors**2, values, rtol=1e-6, atol=0):
+        return Table(bins | {"counts": values})
+    return Table(bins | {"value": values, "error": errors})

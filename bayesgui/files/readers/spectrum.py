@@ -1,0 +1,66 @@
+"""What the readers of spectra share: the columns and facts of a spectrum."""
+
+import numpy as np
+
+from bayesgui.files.readers.contents import Contents, check_size
+from bayesgui.model.binning import LIVE_TIME
+from bayesgui.model.errors import InputError
+from bayesgui.model.expression import Array
+from bayesgui.model.table import Table
+
+
+def spectrum(
+    kind: str,
+    counts: Array,
+    energies: Array | None,
+    calibration: str,
+    *,
+    unit: str = "keV",
+    live: float = 0.0,
+    real: float = 0.0,
+    first: int = 0,
+) -> Contents:
+    """`energies` are those of the channels' centres. A time of zero is not known."""
+    check_size(counts.size, 4)
+    columns = {"channel": first + np.arange(float(counts.size))}
+    facts = {"format": kind, "calibration": "none, so x is the channel"}
+    if energies is not None and np.isfinite(energies).all() and (np.diff(energies) > 0).all():
+        columns[f"energy_{unit}" if unit else "energy"] = energies
+        facts["calibration"] = f"{calibration} ({unit or 'no unit given'})"
+    elif energies is not None:
+        facts["calibration"] = "it does not rise with the channel, so x is the channel"
+    columns["counts"] = counts
+    if live > 0:
+        columns[LIVE_TIME] = np.full(counts.size, live)
+    times = {"live time": live, "real time": real}
+    return Contents(Table(columns), facts | {k: f"{t:.10g} s" for k, t in times.items() if t > 0})
+
+
+def polynomial(coefficients: Array, channels: Array) -> tuple[Array | None, str]:
+    """The energies that a calibration gives, and the calibration in words."""
+    if not coefficients[1:].any():
+        return None, ""
+    powers = ["", " × channel", *(f" × channel^{k}" for k in range(2, coefficients.size))]
+    terms = (f"{c:.7g}{power}" for c, power in zip(coefficients, powers, strict=True) if c)
+    with np.errstate(all="ignore"):
+        return np.polyval(coefficients[::-1], channels), " + ".join(terms).replace("+ -", "- ")
+
+
+def line_through(pairs: Array) -> Array:
+    """The least-squares line through channel, energy, channel, energy..."""
+    if pairs.size % 2 or not (np.abs(pairs) < 1e15).all():
+        raise InputError("the calibration is not a list of channels and energies.")
+    channels, energies = pairs[::2], pairs[1::2]
+    if np.unique(channels).size < 2:
+        return np.zeros(2)
+    design = np.column_stack([np.ones_like(channels), channels])
+    return np.linalg.lstsq(design, energies)[0].astype(float)
+
+
+def numbers(text: str, section: str) -> Array:
+    try:
+        # Some instruments follow the computer's decimal mark.
+        return np.array(text.replace(",", ".").split(), dtype=float)
+    except ValueError as error:
+        word = str(error).partition(": ")[2][:40]
+        raise InputError(f"{section} has {word} where a number should be.") from None

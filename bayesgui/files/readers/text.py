@@ -1,0 +1,154 @@
+"""Tables of numbers in text, as people save them. What could be read two ways is refused."""
+
+import re
+from collections.abc import Iterator
+from contextlib import suppress
+from itertools import chain, islice
+
+import numpy as np
+
+from bayesgui.files.readers.contents import Contents, File, check_size
+from bayesgui.files.readers.layout import Layout, find_layout
+from bayesgui.files.readers.numerals import decimal_mark, is_number, value
+from bayesgui.files.readers.separators import NAMES, Separator, find_separator, is_comment, split
+from bayesgui.files.storage import decode
+from bayesgui.model.errors import InputError
+from bayesgui.model.expression import Array
+from bayesgui.model.table import Table
+
+SUFFIXES: tuple[str, ...] = (".csv", ".dat", ".tsv", ".txt")
+SAMPLE = 1000  # lines that settle the layout
+BLOCK = 2**18  # characters given to numpy at a time
+MAX_LINE = 100_000
+
+
+def recognises(file: File) -> bool:
+    return True
+
+
+def read(file: File) -> Contents:
+    return read_table(decode(file.raw, "it"))
+
+
+def read_table(text: str, separator: Separator = "") -> Contents:
+    """The separator is worked out, unless one is given."""
+    text = _tidy(text)
+    check_size(text.count("\n") - SAMPLE, 1)
+    head = _head(text)
+    layout = find_layout(head, find_separator(head) if separator == "" else separator)
+    body = _without_footer(text[sum(len(line) + 1 for line in head[: layout.start]) :], layout)
+    check_size(body.count("\n") + 1, len(layout.numeric))
+    mark = decimal_mark(_evidence(body, layout), layout.separator)
+    blocks, line = [], layout.start + 1
+    for block in _blocks(body):
+        quick = _by_numpy(block, layout, mark)
+        blocks.append(_by_cell(block, layout, mark, line) if quick is None else quick)
+        line += block.count("\n") + 1
+    columns = zip(layout.numeric, np.concatenate(blocks).T, strict=True)
+    table = Table({layout.names[k]: cells for k, cells in columns if not np.isnan(cells).all()})
+    return Contents(table, _facts(layout, mark))
+
+
+def _tidy(text: str) -> str:
+    if "\r" in text:
+        text = text.replace("\r\n", "\n").replace("\r", "\n")
+    if not text.isascii():
+        text = re.sub("[\xa0\u202f\u2009](?<=[0-9].)(?=[0-9]{3}(?![0-9]))", "'", text)
+        for odd, plain in zip("−\xa0\u202f\u2009\ufeff\u200b", [*"-   ", "", ""], strict=True):
+            text = text.replace(odd, plain)
+    if '"' in text:  # a quoted cell can run over several lines
+        wrapped = r'"(?<![^,;\t\n]")[^"\n]*+\n[^"]{0,200}+"(?![^,;\t\n])'
+        text = re.sub(wrapped, lambda cell: cell[0].replace("\n", " "), text)
+    return text.rstrip("\n\x1a")
+
+
+def _blocks(text: str) -> Iterator[str]:
+    start = 0
+    while (end := text.find("\n", start + BLOCK)) >= 0:
+        yield text[start:end]
+        start = end + 1
+    yield text[start:]
+
+
+def _lines(text: str) -> Iterator[str]:
+    return chain.from_iterable(block.split("\n") for block in _blocks(text))
+
+
+def _head(text: str) -> list[str]:
+    head, rows, size = [], 0, 0
+    for line in islice(_lines(text), 100 * SAMPLE):
+        if len(line) > MAX_LINE:
+            raise InputError(f"line {len(head) + 1} is over {MAX_LINE:,} characters long.")
+        head.append(line)
+        if line.strip() and not is_comment(line):
+            rows, size = rows + 1, size + len(line)
+        if rows >= SAMPLE or size > BLOCK:
+            break
+    return head
+
+
+def _without_footer(body: str, layout: Layout) -> str:
+    """Closing words are dropped. Under a single column they could be a faulty value."""
+    end = len(body)
+    for _ in range(20 if len(layout.numeric) > 1 else 0):
+        start = body.rfind("\n", 0, end)
+        cells = split(body[start + 1 : end], layout.separator)
+        if start < 0 or any(re.match(r"\W*\d", cell) for cell in cells):
+            break
+        end = start
+    return body[:end]
+
+
+def _evidence(body: str, layout: Layout) -> list[list[str]]:
+    """Numbers by column: the first ones, and the first with each mark, however far down."""
+    lines = _head(body)
+    for mark in ".,":
+        sign = '"' if mark == layout.separator else mark
+        blocks = (block.split("\n") for block in _blocks(body) if sign in block)
+        marked = (line for line in chain.from_iterable(blocks) if sign in line)
+        lines += islice(marked, min(SAMPLE, 20 * SAMPLE // len(layout.names)))
+    rows = [split(line, layout.separator) for line in dict.fromkeys(lines) if not is_comment(line)]
+    return [[r[k] for r in rows if k < len(r) and is_number(r[k])] for k in layout.numeric]
+
+
+def _by_numpy(block: str, layout: Layout, mark: str) -> Array | None:
+    """The quick way, for a block of full rows of plain numbers."""
+    if not block or block.isspace() or any(sign in block for sign in ("#", "%", "!", "//")):
+        return None
+    if mark == ",":
+        if "." in block or layout.separator == ",":
+            return None
+        block = block.replace(",", ".")
+    kinds = [(f"f{k}", float if k in layout.numeric else "U1") for k in range(len(layout.names))]
+    lines = block.split("\n")
+    with suppress(ValueError):
+        rows = np.loadtxt(lines, kinds, None, layout.separator, ndmin=1, quotechar='"')
+        # An open quote would swallow the lines after it.
+        if '"' not in block or rows.size == len(lines):
+            return np.column_stack([rows[f"f{k}"] for k in layout.numeric])
+    return None
+
+
+def _by_cell(block: str, layout: Layout, mark: str, first_line: int) -> Array:
+    width, values = len(layout.names), []
+    for number, line in enumerate(block.split("\n"), first_line):
+        if is_comment(line) or not any(cells := split(line, layout.separator)):
+            continue
+        # With spaces between columns, nothing says which cell of a short row is missing.
+        if any(cells[width:]) or (layout.separator is None and len(cells) <= layout.numeric[-1]):
+            count = f"{len(cells)} cell{'s' * (len(cells) > 1)}"
+            raise InputError(f"line {number} has {count}, where the table has {width}.")
+        cells += [""] * (width - len(cells))
+        values += [value(cells[k], mark, number) for k in layout.numeric]
+    return np.reshape(np.array(values, dtype=float), (-1, len(layout.numeric)))
+
+
+def _facts(layout: Layout, mark: str) -> dict[str, str]:
+    facts = {
+        "format": "text table",
+        "separator": NAMES[layout.separator],
+        "decimal mark": "point" if mark == "." else "comma",
+        "header": "none" if layout.header is None else f"line {layout.header + 1}",
+        "data from": f"line {layout.start + 1}",
+    }
+    return facts | ({"left out": ", ".join(layout.left_out)} if layout.left_out else {})

@@ -1,0 +1,128 @@
+"""Events into bins, and narrow bins into wider ones."""
+
+import math
+import weakref
+from collections.abc import Mapping
+from dataclasses import dataclass
+
+import numpy as np
+
+from bayesgui.model.errors import InputError
+from bayesgui.model.expression import Array
+from bayesgui.model.table import Table
+
+MAX_EVENTS = 20_000_000
+MAX_BINS = 1_000_000
+LIVE_TIME = "live_time"
+Span = tuple[float, float]
+
+
+@dataclass(frozen=True)
+class _Events:
+    ordered: Array
+    whole: bool
+
+
+# By a table's identity, since comparing two would cost as much as binning them.
+_sorted: dict[tuple[int, str], _Events] = {}
+
+
+def histogram(table: Table, name: str, span: Span | None, bins: int | None) -> dict[str, Array]:
+    """Equal bins. Each holds its low edge, and the last its high edge too."""
+    if bins is not None and not 1 <= bins <= MAX_BINS:
+        raise InputError(f"must be from 1 to {MAX_BINS:,}.", "data.bins")
+    events = _events(table, name)
+    edges = _edges(events, span, bins)
+    places = np.searchsorted(events.ordered, edges)
+    places[-1] = np.searchsorted(events.ordered, edges[-1], "right")
+    low, high = edges[:-1], edges[1:]
+    return {"x": low / 2 + high / 2, "y": np.diff(places).astype(float), "low": low, "high": high}
+
+
+def rebinned(
+    columns: dict[str, Array], factor: int, sources: Mapping[str, str]
+) -> dict[str, Array]:
+    """Each `factor` rows as one; any left at the end are dropped. `sources` maps role to name."""
+    rows = columns["y"].size
+    if factor == 1 or (factor > 1 and not rows):
+        return columns
+    if not 1 <= factor <= rows:
+        raise InputError(f"must be from 1 to the number of rows, {rows}.", "data.rebin")
+    _check_neighbours(columns)
+    roles = {name: role for role, name in sources.items()}
+    roles |= {role: role for role in ("x", "y", "error", "low", "high")}
+    merged = {
+        name: _merge(column[: rows - rows % factor].reshape(-1, factor), roles.get(name, name))
+        for name, column in columns.items()
+    }
+    if "low" in merged and "high" in merged:
+        merged["x"] = (merged["low"] + merged["high"]) / 2
+    return merged
+
+
+def _merge(groups: Array, role: str) -> Array:
+    if role in ("x", "channel", LIVE_TIME):
+        merged = groups.mean(axis=1)
+    elif role == "error":
+        merged = np.hypot.reduce(groups, axis=1)
+    elif role in ("low", "high"):
+        merged = groups.min(axis=1) if role == "low" else groups.max(axis=1)
+    else:
+        merged = groups.sum(axis=1)
+    return np.asarray(merged, dtype=float)
+
+
+def _check_neighbours(columns: dict[str, Array]) -> None:
+    steps = np.diff(columns["x"])
+    if not ((steps > 0).all() or (steps < 0).all()):
+        raise InputError("only rows that are in order of x can be merged.", "data.rebin")
+    if "low" in columns and "high" in columns:
+        low, high = np.sort(columns["low"]), np.sort(columns["high"])
+        if (np.abs(low[1:] - high[:-1]) > 0.01 * (high - low)[1:]).any():
+            raise InputError("bins with gaps or overlaps cannot be merged.", "data.rebin")
+
+
+def _events(table: Table, name: str) -> _Events:
+    """Sorted once, so that any range and number of bins then costs only a search."""
+    key = id(table), name
+    if key not in _sorted:
+        if table.rows > MAX_EVENTS:
+            raise InputError(f"there can be at most {MAX_EVENTS:,} events.", "data.events")
+        ordered = np.sort(table[name])
+        ordered = ordered[: np.searchsorted(ordered, np.nan)]  # empty cells sort last
+        _sorted[key] = _Events(ordered, np.array_equal(ordered, np.floor(ordered)))
+        weakref.finalize(table, _sorted.pop, key, None)
+    return _sorted[key]
+
+
+def _edges(events: _Events, span: Span | None, bins: int | None) -> Array:
+    low, high = span or _extent(events)
+    if not (low < high and math.isfinite(high - low)):
+        raise InputError(
+            f"[{low:g}, {high:g}] must be finite and run from low to high.", "data.range"
+        )
+    if bins is None:
+        first, last = np.searchsorted(events.ordered, [low, math.nextafter(high, math.inf)])
+        bins = min(max(math.ceil(math.sqrt(last - first)), 5), 1000)
+        # Whole numbers, such as an ADC's, need bins of a whole width, or the counts form a comb.
+        if events.whole and span is None:
+            width = math.ceil((high - low) / bins)
+            bins = math.ceil((high - low) / width)
+            high = low + bins * width
+        elif events.whole and float(high - low).is_integer():
+            fitting = (count for count in range(1, 1001) if (high - low) % count == 0)
+            wanted = bins
+            bins = min(fitting, key=lambda count: abs(math.log(count / wanted)))
+    # Multiplying first puts an edge such as 0.3 exactly on the event written 0.3.
+    edges = low + np.arange(bins + 1) * (high - low) / bins if high - low < 1e300 else np.zeros(2)
+    edges[-1] = high
+    if not (np.diff(edges) > 0).all():
+        raise InputError(f"[{low:g}, {high:g}] cannot be cut into {bins} bins.", "data.bins")
+    return edges
+
+
+def _extent(events: _Events) -> Span:
+    if not events.ordered.size:
+        raise InputError("with no events, a range is needed.", "data.range")
+    low, high = float(events.ordered[0]), float(events.ordered[-1])
+    return (low - 0.5, high + 0.5) if events.whole or low == high else (low, high)
