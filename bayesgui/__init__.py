@@ -6,6 +6,7 @@ from bayesgui.files.data_file import read_data
 from bayesgui.files.project_file import load, save
 from bayesgui.inference.result import Result
 from bayesgui.inference.solve import solve
+from bayesgui.model.counting import Counting, Nuisance
 from bayesgui.model.errors import ImproperPosteriorError, InputError
 from bayesgui.model.project import Data, Model, Parameter, Project, Report, Simulation, View
 
@@ -14,10 +15,12 @@ if TYPE_CHECKING:
 
 __version__ = "0.1.0"
 __all__ = [
+    "Counting",
     "Data",
     "ImproperPosteriorError",
     "InputError",
     "Model",
+    "Nuisance",
     "Parameter",
     "Project",
     "Report",

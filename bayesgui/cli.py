@@ -3,14 +3,25 @@
 import argparse
 import io
 import json
+import re
 import sys
 from collections.abc import Sequence
+from pathlib import Path
 
 from bayesgui import __version__
-from bayesgui.files.project_file import load
+from bayesgui.files.project_file import load, save
+from bayesgui.files.storage import write_bytes
+from bayesgui.inference.odds import odds
+from bayesgui.inference.peak import finite_or_none
 from bayesgui.inference.robustness import parameters_to_check, robustness
 from bayesgui.inference.solve import solve
-from bayesgui.model.errors import ImproperPosteriorError, InputError
+from bayesgui.model.counting import SHAPES, Counting, Nuisance
+from bayesgui.model.errors import ImproperPosteriorError, InputError, blame
+from bayesgui.model.project import Project
+from bayesgui.report.draws import draws_csv
+from bayesgui.report.limits import expected_text, limit_rows, limits_sheet, sentence
+from bayesgui.report.numbers import read_level, read_number
+from bayesgui.report.odds import odds_text
 from bayesgui.report.text import result_text, robustness_text
 
 BAD_INPUT, IMPROPER = 2, 3
@@ -52,8 +63,35 @@ def _parser() -> tuple[argparse.ArgumentParser, list[str]]:
     depth = command.add_mutually_exclusive_group()
     depth.add_argument("--peak", action="store_true", help="stop at the maximum and its error bars")
     depth.add_argument("--robustness", action="store_true", help="also try several priors")
+    depth.add_argument("--odds", metavar="NAME", help="also give the odds against NAME = 0")
+    command.add_argument("--draws", metavar="FILE", help="write draws from the posterior as CSV")
     command.add_argument("--json", action="store_true", help="print JSON")
     command.set_defaults(act=_run)
+
+    command = commands.add_parser("limit", help="limits for a counting experiment, mean A * s + b")
+    command.add_argument("--events", type=float, required=True, metavar="N")
+    source = command.add_mutually_exclusive_group()
+    source.add_argument("--background", default="0", metavar="B[+-SD]", help="SD may end in %%")
+    source.add_argument(
+        "--sideband",
+        type=float,
+        nargs=2,
+        metavar=("COUNT", "RATIO"),
+        help="the background from a sideband RATIO times larger",
+    )
+    command.add_argument("--sensitivity", default="1", metavar="A[+-SD]")
+    command.add_argument(
+        "--distribution",
+        choices=SHAPES[:3],
+        default="gamma",
+        help="of the uncertainties (default: gamma)",
+    )
+    command.add_argument(
+        "--level", default="0.9", metavar="L", help="0.9 (the default), 95%% or 2sigma"
+    )
+    command.add_argument("--save", metavar="PROJECT", help="also write it as a project file")
+    command.add_argument("--json", action="store_true", help="print JSON")
+    command.set_defaults(act=_limit)
     return parser, list(commands.choices)
 
 
@@ -68,8 +106,67 @@ def _run(options: argparse.Namespace) -> None:
     result = solve(project, peak_only=options.peak)
     names = parameters_to_check(project) if options.robustness else []
     studies = [robustness(project, name, result) for name in names]
+    found = odds(result, _free_name(project, options.odds)) if options.odds else None
+    if options.draws:
+        write_bytes(Path(options.draws), draws_csv(result).encode())
     if options.json:
-        extra = {"robustness": {each.name: each.to_dict() for each in studies}} if studies else {}
+        extra: dict[str, object] = (
+            {"robustness": {s.name: s.to_dict() for s in studies}} if studies else {}
+        )
+        if found:
+            log_odds = found.log_odds and finite_or_none(found.log_odds)
+            extra["odds"] = {"parameter": found.name, "null": found.null, "log_odds": log_odds}
         print(json.dumps(result.to_dict() | extra, indent=2, allow_nan=False))
     else:
-        print(result_text(result), *(robustness_text(project, s) for s in studies), sep="\n\n")
+        more = [robustness_text(project, s) for s in studies] + (
+            [odds_text(found)] if found else []
+        )
+        print(result_text(result), *more, sep="\n\n")
+
+
+def _free_name(project: Project, name: str) -> str:
+    if name not in project.free:
+        raise InputError(
+            f"'{name}' is not a free parameter. Use one of {', '.join(project.free)}.", "--odds"
+        )
+    return name
+
+
+def _limit(options: argparse.Namespace) -> None:
+    from bayesgui.inference.limits.comparison import compare
+    from bayesgui.inference.limits.repeats import Repeats
+
+    def nuisance(option: str) -> Nuisance:
+        with blame(f"--{option}"):
+            first, *rest = re.split(r"\+/?-|±", getattr(options, option), maxsplit=1)
+            value, spread = read_number(first), "".join(rest).strip()
+            sd = read_number(spread.removesuffix("%")) if rest else 0
+            return Nuisance(value, sd * value / 100 if "%" in spread else sd, options.distribution)
+
+    background = (
+        Nuisance.from_sideband(*options.sideband) if options.sideband else nuisance("background")
+    )
+    if not options.events >= 0 or not options.events.is_integer():
+        raise InputError(f"must be a whole count, not {options.events:g}.", "--events")
+    with blame("--level"):
+        level = read_level(options.level)
+    project = Counting(options.events, background, nuisance("sensitivity")).project(level)
+    result = solve(project)
+    comparison, expected = compare(result), Repeats(project).expected()
+    said = sentence(result, comparison.experiment)
+    if options.save:
+        save(project, options.save)
+    if options.json:
+        priors = {name: project.parameters[name].prior for name in project.free}
+        bands = {key: finite_or_none(value) for key, value in expected.items()}
+        extra = comparison.to_dict() | {"priors": priors, "expected": bands, "sentence": said}
+        print(json.dumps(result.to_dict() | extra, indent=2, allow_nan=False))
+    else:
+        doubts = [f"Doubt: {d.text}" for d in result.doubts if d.kind != "on-boundary"]
+        print(
+            said,
+            limits_sheet(limit_rows(result, comparison)).plain(),
+            expected_text(expected),
+            *doubts,
+            sep="\n\n",
+        )

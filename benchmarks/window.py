@@ -10,7 +10,7 @@ from PySide6.QtWidgets import QAbstractSlider, QApplication
 from threadpoolctl import threadpool_limits
 
 import bayesgui
-from bayesgui.files.templates import example
+from bayesgui.files.templates import example, template
 
 application = QApplication([])
 application.setStyle("Fusion")
@@ -33,7 +33,8 @@ def drag(project, name, size=(1500, 1000), prepare=None):
 
     def frame():
         slider.setValue(next(notches))
-        loop.exec()
+        while not window.scene.project.same_work(window.project):
+            loop.exec()
         application.processEvents()
         application.processEvents()
 
@@ -111,6 +112,7 @@ def frame_rates():
         ("several priors", example().with_view(page="priors"), 30),
     ):
         report(name, drag(project, "n0"), target=rate)
+    report("limits, both systematics", drag(template("counting"), "background"), target=30)
 
 
 if __name__ == "__main__":

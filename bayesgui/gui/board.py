@@ -15,7 +15,8 @@ from bayesgui.gui.widgets.sheet_view import SheetView
 
 class Board(QWidget):
     def __init__(self, document: Document, style: Style, top: QWidget) -> None:
-        super().__init__(objectName="stage")
+        super().__init__()
+        self.setObjectName("stage")
         self.setAttribute(Qt.WidgetAttribute.WA_StyledBackground)
         self.canvas, self.table = Canvas(document, style), SheetView()
         # One for events, such as a file that will not open; one for a picture that is stale.

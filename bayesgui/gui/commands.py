@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from functools import partial
 from typing import TYPE_CHECKING
 
-from PySide6.QtGui import QAction
+from PySide6.QtGui import QAction, QKeySequence
 from PySide6.QtWidgets import QApplication, QMenu
 
 from bayesgui.gui import help_dialogs
@@ -68,6 +68,7 @@ def _pin(window: MainWindow) -> None:
 
 COMMANDS = [
     Command("File/New/Peak on a background", lambda w: w.filing.new("peak"), "Ctrl+N"),
+    Command("File/New/Counting experiment", lambda w: w.filing.new("counting"), "Ctrl+Shift+N"),
     Command("File/Open…", lambda w: w.filing.choose(), "Ctrl+O"),
     Command("File/Save", lambda w: w.filing.save(), "Ctrl+S", starts_group=True),
     Command("File/Save as…", lambda w: w.filing.save_as(), "Ctrl+Shift+S"),
@@ -91,6 +92,7 @@ COMMANDS = [
     _overlay("conditional", "Conditional curves"),
     _overlay("ellipse", "Covariance ellipse"),
     _overlay("gaussian", "Gaussian approximation", "Ctrl+G"),
+    _overlay("profile", "Profile likelihood"),
     _overlay("heights", "Contours at fractions of the maximum"),
     _overlay("band", "Credible band on the fit"),
     *map(_theme, THEMES),
@@ -136,7 +138,7 @@ class Menus:
         if command.starts_group:
             self.menu(path).addSeparator()
         action = self.actions[command.place] = self.menu(path).addAction(title)
-        action.setShortcuts(command.shortcut.split())  # type: ignore[call-overload]
+        action.setShortcuts([QKeySequence(keys) for keys in command.shortcut.split()])
         action.setCheckable(command.checked is not None)
         action.triggered.connect(partial(self._run, command))
         # So that the shortcut works while the menu bar is hidden.

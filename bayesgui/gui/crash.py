@@ -32,6 +32,7 @@ class CrashReporter(QObject):
 
     def _show(self, summary: str, details: str) -> None:
         self._notice.say(
-            f"Something went wrong inside bayesgui ({summary}). Your project is unharmed, and can be saved.",
+            f"Something went wrong inside bayesgui ({summary}). "
+            "Your project is unharmed, and can be saved.",
             ("Copy details", lambda: QApplication.clipboard().setText(details)),
         )

@@ -2,14 +2,16 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from typing import Literal
+from typing import Any, Literal
+
+from numpy.typing import NDArray
 
 from bayesgui.inference.distribution import Span
 from bayesgui.model.expression import Array
 from bayesgui.model.project import Project
 from bayesgui.report.sheet import Sheet
 
-Numbers = Array | Sequence[float]
+Numbers = NDArray[Any] | Sequence[float]
 Symbol = Literal["dot", "small", "ring", "cross", "plus", "diamond", "square"]
 
 
@@ -30,6 +32,7 @@ class Area:
     high: Numbers
     role: str
     label: str = ""
+    opacity: float = 0.22
 
 
 @dataclass(frozen=True)
@@ -70,6 +73,7 @@ class Text:
     role: str
     anchor: tuple[float, float] = (0.5, 0.5)
     boxed: bool = False
+    bold: bool = False
     along: bool = False  # turns with the plot
     label: str = ""
 

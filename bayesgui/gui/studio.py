@@ -1,16 +1,17 @@
 """The worker's job: from a project to everything that the window shows of it."""
 
+import time
+from collections import deque
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
-
-import numpy as np
+from dataclasses import dataclass, replace
 
 from bayesgui.gui.figure import Figure
-from bayesgui.gui.views.pages import figures
+from bayesgui.gui.views.pages import PAGES, figures, page_name
 from bayesgui.gui.views.stage import Refusal, Stage
+from bayesgui.inference.control import quietly
 from bayesgui.inference.distribution import Span
 from bayesgui.inference.result import Result
-from bayesgui.inference.solve import solve
+from bayesgui.inference.solve import solve_in_stages
 from bayesgui.model.errors import ImproperPosteriorError, InputError
 from bayesgui.model.project import Project
 
@@ -32,40 +33,50 @@ class Studio:
     def __init__(self) -> None:
         self._last: Stage | None = None
         self._held: dict[str, Span] = {}
+        self._carried: dict[object, object] = {}
+        self._subject = ("", "")
 
     def scenes(
         self, project: Project, dragging: bool = False, ghosts: Sequence[Result] = ()
     ) -> Iterator[Scene]:
-        last = self._last
-        if last and last.project.same_work(project):
-            stage = Stage(project, last.outcome, ghosts, dragging, memory=last.memory)
-        else:
-            stage = Stage(project, _outcome(project), ghosts, dragging)
-        if last and (last.project.view.page, last.project.title) != (
-            project.view.page,
-            project.title,
-        ):
-            self._held = {}
-        self._last, stage.held = stage, self._held
+        if self._subject != (project.view.page, project.title):
+            self._subject, self._held = (project.view.page, project.title), {}
+        last = self._last if self._last and self._last.project.same_work(project) else None
+        due = 0.0
+        for outcome in [last.outcome] if last else _outcomes(project):
+            progress = outcome.progress if isinstance(outcome, Result) else 1
+            if progress < 1 and (time.monotonic() < due or PAGES[page_name(project)].slow):
+                continue
+            began = time.monotonic()
+            stage = Stage(
+                project, outcome, ghosts, dragging or bool(due and progress < 1), self._held
+            )
+            stage.memory, stage.carried = last.memory if last else {}, self._carried
+            self._last = stage if progress == 1 else None
+            yield from self._drawn(stage, progress)
+            # Rough pictures must not take much of the time that would go to sharpening them.
+            due = time.monotonic() + max(0.15, 4 * (time.monotonic() - began))
+
+    def _drawn(self, stage: Stage, progress: float) -> Iterator[Scene]:
         result = stage.outcome if isinstance(stage.outcome, Result) else None
         fault = None if isinstance(stage.outcome, Result) else stage.outcome
         try:
-            pictures = figures(stage)
-            while True:
-                with np.errstate(all="ignore"):
-                    figure = next(pictures, None)
-                if figure is None:
-                    return
+            for figure in quietly(figures(stage)):
                 self._held, stage.ranges = self._held | stage.ranges, {}
-                yield Scene(project, result, figure, fault, self._held)
+                shown = replace(figure, progress=figure.progress * progress)
+                yield Scene(stage.project, result, shown, fault, self._held)
         except ImproperPosteriorError as error:
-            yield Scene(project, result, Figure(message=str(error)), error, self._held)
+            yield Scene(stage.project, result, Figure(message=str(error)), error, self._held)
         except InputError as error:
-            yield Scene(project, result, None, error, self._held)
+            yield Scene(stage.project, result, None, error, self._held)
 
 
-def _outcome(project: Project) -> Result | Refusal:
+def final_scene(project: Project, ghosts: Sequence[Result] = ()) -> Scene:
+    return deque(Studio().scenes(project, ghosts=ghosts), maxlen=1)[0]
+
+
+def _outcomes(project: Project) -> Iterator[Result | Refusal]:
     try:
-        return solve(project)
+        yield from solve_in_stages(project)
     except (InputError, ImproperPosteriorError) as error:
-        return error
+        yield error

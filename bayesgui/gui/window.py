@@ -28,6 +28,10 @@ LATE_MS = 120  # a picture that is behind the controls for this long is marked a
 
 class MainWindow(QMainWindow):
     result_shown = Signal()
+    document: Document
+    filing: Filing
+    menus: Menus
+    board: Board
 
     def __init__(self, project: Project) -> None:
         super().__init__()
@@ -60,7 +64,11 @@ class MainWindow(QMainWindow):
 
     def current_result(self) -> Result | None:
         """The result, if it belongs to the project as it is now. If not, the user is told."""
-        if self.result and self.result.project.same_work(self.project):
+        if (
+            self.result
+            and self.result.progress == 1
+            and self.result.project.same_work(self.project)
+        ):
             return self.result
         self.board.notice.say("There is no result for the project as it is now.")
         return None

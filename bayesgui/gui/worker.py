@@ -69,6 +69,7 @@ class Worker(QObject):
             with cancelled_when(unwanted):
                 for product in job():
                     self.produced.emit(number, product)
+                    self._deadline = 0
                     if number != self.latest or unwanted():
                         return
         except CancelledError:

@@ -3,6 +3,11 @@
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from contextvars import ContextVar
+from typing import TypeVar
+
+import numpy as np
+
+T = TypeVar("T")
 
 
 class CancelledError(Exception):
@@ -24,3 +29,13 @@ def cancelled_when(condition: Callable[[], bool]) -> Iterator[None]:
 def checkpoint() -> None:
     if _is_cancelled.get()():
         raise CancelledError
+
+
+def quietly(items: Iterator[T]) -> Iterator[T]:
+    """With numpy's warnings off while `items` computes, and as they were in between."""
+    while True:
+        with np.errstate(all="ignore"):
+            item = next(items, None)
+        if item is None:
+            return
+        yield item

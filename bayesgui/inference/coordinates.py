@@ -128,6 +128,10 @@ class Space:
         values, shares = self.place(u)
         return np.fmax(sum(shares, self.posterior.coupled(values)), -np.inf)
 
+    def values(self, u: Array) -> list[Array]:
+        """u: (n, d)"""
+        return [c.place(each)[0] for c, each in zip(self.coordinates, u.T, strict=True)]
+
     def locate(self, points: Array) -> Array:
         return np.array([c.locate(v) for c, v in zip(self.coordinates, points.T, strict=True)]).T
 
@@ -195,11 +199,18 @@ def settle(posterior: Posterior, modes: Array) -> tuple[Space, list[Centre]]:
     """Coordinates for the posterior, and where its mass gathers in them, best first."""
     inner = np.array([off_bounds(posterior, mode) for mode in modes])
     space = Space(posterior, inner[0])
-    u, state = space.climb(space.locate(inner) if len(inner) > 1 else np.zeros_like(inner))
+    return space, centres_from(
+        space, space.locate(inner) if len(inner) > 1 else np.zeros_like(inner)
+    )
+
+
+def centres_from(space: Space, starts: Array) -> list[Centre]:
+    """The distinct maxima that `starts` climb to, best first."""
+    u, state = space.climb(starts)
     centres: list[Centre] = []
     for row in np.argsort(-state.value).tolist():
         if centres and not state.value[row] > centres[0].log_density - NEGLIGIBLE:
             break
         if all((np.abs(u[row] - centre.u) > centre.sd).any() for centre in centres):
             centres.append(space.centre(u, state, row))
-    return space, centres
+    return centres

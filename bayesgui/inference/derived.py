@@ -25,18 +25,16 @@ _KINKED = {"step", "abs", "sqrt", "min", "max", "atan2", "log"}
 def derived_distribution(
     formula: Node, space: Space, mesh: Mesh, tails: Tails, tail: float
 ) -> Distribution:
-    divisors = [node.args[1] for node in walk([formula]) if node.op == "/"]
-    program = space.posterior.program([formula, *divisors])
+    program = space.posterior.program([formula, *divisors_of(formula)])
 
     def compute(u: list[Array]) -> list[Array]:
         values = [c.place(each)[0] for c, each in zip(space.coordinates, u, strict=True)]
-        return np.broadcast_arrays(*program(*values), *values)[: -len(values)]
+        return list(np.broadcast_arrays(*program(*values), *values)[: -len(values)])
 
     # The nudge keeps a node from sitting exactly on a 0/0.
     nudged = [u + 1e-9 * (k + 1) * mesh.length[k] for k, u in enumerate(mesh.u)]
     coarse, *below = (np.broadcast_to(each, mesh.mass.shape) for each in compute(nudged))
-    if (lost := mesh.mass[np.isnan(coarse)].sum()) > 1e-6:
-        raise InputError(f"is undefined for {lost:.2g} of the posterior. Bound its parameters.")
+    check_defined(coarse, mesh.mass)
     weights = np.where(np.isfinite(coarse), mesh.mass, 0)
     coarse = np.where(weights > 0, coarse, 0)
     middle, width = _location(coarse.ravel(), weights.ravel())
@@ -52,9 +50,7 @@ def derived_distribution(
     keep = (mass > 1e-9 * tail / mass.size**0.5) & np.isfinite(first + second)
     first, second, mass = first[keep], second[keep], mass[keep] / mass[keep].sum()
     moments = tails.moments((program(*tails.values)[0] + 0 * tails.values[0] - middle) / width)
-    # Dividing by something that passes through zero leaves tails like Cauchy's.
-    if any(1e-7 < mesh.mass[divisor < 0].sum() < 1 - 1e-7 for divisor in below):
-        moments = 0
+    moments *= not crosses_zero(below, mesh.mass)
     moments = min(moments, _settled_moments((coarse - middle) / width, weights))
     if rough and operations & _KINKED:
         mean, sd = mean_and_sd((first + second) / 2, mass, moments)
@@ -62,6 +58,20 @@ def derived_distribution(
         mean, sd = mean_and_sd(coarse.ravel(), weights.ravel(), moments)
     smoothing = 0.003 if mesh.mass.ndim == 1 else 0.12 if turns and not stepped else 0.02
     return Distribution(*_spread(first, second, mass, middle, width, smoothing), mean, sd)
+
+
+def divisors_of(formula: Node) -> list[Node]:
+    return [node.args[1] for node in walk([formula]) if node.op == "/"]
+
+
+def crosses_zero(divisors: list[Array], mass: Array) -> bool:
+    """Dividing by something that passes through zero leaves tails like Cauchy's."""
+    return any(1e-7 < mass[divisor < 0].sum() < 1 - 1e-7 for divisor in divisors)
+
+
+def check_defined(values: Array, mass: Array) -> None:
+    if (lost := mass[np.isnan(values)].sum()) > 1e-6:
+        raise InputError(f"is undefined for {lost:.2g} of the posterior. Bound its parameters.")
 
 
 def _steepest_axis(values: Array, mass: Array, stepped: bool) -> tuple[int, bool]:

@@ -25,7 +25,13 @@ class Distribution:
     mean: float | None
     sd: float | None
     bounds: Span = (-math.inf, math.inf)
+    error: float = 0.0  # the Monte Carlo error of the mean, if it was sampled
     _known: dict[float, list[Span]] = field(default_factory=dict, init=False, repr=False)
+
+    @property
+    def last_place(self) -> int:
+        """The power of ten of the last digit that means anything."""
+        return error_place(self.error)
 
     def quantile(self, probability: float) -> float:
         return float(np.interp(probability, self.cumulative, self.x))
@@ -41,17 +47,12 @@ class Distribution:
         """Few points that trace the density faithfully: half even, and half where the mass is."""
         low, high = max(span[0], self.x[0]), min(span[1], self.x[-1])
         by_mass = np.interp(np.linspace(0.002, 0.998, count // 2), self.cumulative, self.x)
-        near = (
-            np.linspace(*self.extent(), count // 2) if 4 * self.width < 0.3 * (high - low) else []
-        )
+        narrow = self.width < 0.075 * (high - low)
+        near = np.linspace(*self.extent(), narrow * count // 2)
+
         x = np.sort(np.concatenate([np.linspace(low, high, count // 2), by_mass, near]))
         x = x[(x >= low) & (x <= high)]
         return x, np.minimum(self.density_at(x), 20 * self.top)
-
-    def gaussian_at(self, x: Array) -> Array:
-        """The Gaussian with this curve's height and curvature at its mode."""
-        z = (x - self.mode) / (self.curvature_sd or math.nan)
-        return self.density_at(np.array(self.mode)) * np.exp(-z * z / 2)
 
     @cached_property
     def width(self) -> float:
@@ -76,10 +77,10 @@ class Distribution:
     def curvature_sd(self) -> float | None:
         """The error bar of the Gaussian that matches this curve at its mode."""
         z = (self.x - self.mode) / self.width
-        near = (np.abs(z) < 0.25) & (self.density > 0)
-        if self.mode in self.bounds or np.unique(z[near]).size < 8:
+        near = (np.abs(z) < 0.7) & (self.density > 0)
+        if self.mode in self.bounds or self.error or np.unique(z[near]).size < 8:
             return None
-        curvature = -2 * np.polynomial.polynomial.polyfit(z[near], np.log(self.density[near]), 4)[2]
+        curvature = -2 * np.polynomial.polynomial.polyfit(z[near], np.log(self.density[near]), 6)[2]
         return self.width / math.sqrt(curvature) if curvature > 1e-3 else None
 
     def interval(self, kind: IntervalKind, level: float) -> list[Span]:
@@ -97,14 +98,14 @@ class Distribution:
         return self._known[level]
 
     def _shortest(self, level: float) -> list[Span]:
-        """Everything above the density that holds `level`: in pieces, if there are several modes."""
+        """Everything above the density that holds `level`: in pieces, for several modes."""
         ranking, mass = self._ranking, np.diff(self.cumulative)
         low, high = np.minimum(ranking[1:], ranking[:-1]), np.maximum(ranking[1:], ranking[:-1])
         # Putting each cell wholly at its lower density, or at its higher, brackets the threshold.
         bracket = []
         for height in (low, high):
             order = np.argsort(height, kind="stable")
-            rank = min(np.searchsorted(mass[order].cumsum(), 1 - level), mass.size - 1)
+            rank = min(int(np.searchsorted(mass[order].cumsum(), 1 - level)), mass.size - 1)
             bracket.append(height[order[rank]])
         heights = bracket[0] + (bracket[1] - bracket[0]) * _LADDER
         crossed = (high > heights[0]) & (low < heights[-1])
@@ -156,7 +157,7 @@ class Distribution:
     def summary(self, level: float) -> dict[str, Any]:
         wanted = (0.5, level, 1 - level, (1 - level) / 2, (1 + level) / 2)
         median, upper, lower, *central = np.interp(wanted, self.cumulative, self.x).tolist()
-        return {
+        exact = {
             "mode": self.mode,
             "mean": self.mean,
             "sd": self.sd,
@@ -166,6 +167,11 @@ class Distribution:
             "central": central,
             "shortest": [list(piece) for piece in self.shortest(level)],
         }
+        return (
+            {key: _rounded(value, self.last_place) for key, value in exact.items()}
+            if self.error
+            else exact
+        )
 
     @cached_property
     def _ranking(self) -> Array:
@@ -174,11 +180,27 @@ class Distribution:
 
     def _tidied(self, pieces: list[Span], level: float) -> list[Span]:
         """Without the slivers and gaps that hold too little to be more than rounding."""
-        least = 1e-4 * min(level, 1 - level)
+        noise = self.error / (self.width or 1)
+        least = 1e-4 * min(level, 1 - level) + min(noise, 0.02 * level)
         tidy = pieces[:1]
         for low, high in pieces[1:]:
-            if self.probability(tidy[-1][1], low) < least and low - tidy[-1][1] < 0.02 * self.width:
+            if (
+                self.probability(tidy[-1][1], low) < least
+                and low - tidy[-1][1] < (0.02 + 20 * noise) * self.width
+            ):
                 tidy[-1] = (tidy[-1][0], high)
             else:
                 tidy.append((low, high))
         return [p for p in tidy if len(tidy) == 1 or self.probability(*p) >= least] or tidy
+
+
+def error_place(error: float) -> int:
+    return math.floor(math.log10(error)) if error > 0 else -300
+
+
+def _rounded(value: Any, place: int) -> Any:
+    return (
+        [_rounded(each, place) for each in value]
+        if isinstance(value, list)
+        else value and round(value, -place)
+    )

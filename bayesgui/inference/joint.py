@@ -8,6 +8,7 @@ from contourpy import ContourGenerator, contour_generator
 
 from bayesgui.inference.distribution import Span
 from bayesgui.inference.interpolation import refine
+from bayesgui.inference.particles.density import sampled_plane
 from bayesgui.inference.peak import Peak
 from bayesgui.inference.result import Result
 from bayesgui.model.expression import Array
@@ -66,7 +67,7 @@ class Plane:
         )
         picture[(along < self.rows[0]) | (along > self.rows[-1])] = -1e3
         picture = np.exp(np.clip(picture - self.level_holding(0.03), -20, 0))
-        return picture if self.flipped else picture.T
+        return np.asarray(picture if self.flipped else picture.T)
 
     @cached_property
     def _enclosed(self) -> tuple[Array, Array]:
@@ -83,6 +84,8 @@ class Plane:
 @np.errstate(all="ignore")
 def plane(result: Result, x: int, y: int) -> Plane:
     assert result.space is not None
+    if result.sample:
+        return _from_draws(result, x, y)
     d = len(result.peak.names)
     # A mesh that follows a ridge has rows only for its outer parameter and the next.
     mesh, i, j = next(
@@ -116,6 +119,29 @@ def ellipse(peak: Peak, x: int, y: int, probability: float) -> tuple[Array, Arra
         peak.point[x] + radius * peak.marginal_sd[x] * np.cos(angle),
         peak.point[y] + radius * peak.marginal_sd[y] * np.cos(angle + shift),
     )
+
+
+@np.errstate(all="ignore")
+def correlations(result: Result) -> Array:
+    """Of the posterior itself. NaN for a parameter with no variance."""
+    values, weights = result.weighted_points()
+    spreads = [result.marginals[name] for name in result.peak.names]
+    z = [(v - (m.mean or 0)) / (m.sd or np.nan) for v, m in zip(values, spreads, strict=True)]
+    return np.array([[(a * b * weights).sum() for a in z] for b in z])
+
+
+def _from_draws(result: Result, x: int, y: int) -> Plane:
+    assert result.sample is not None
+    values, weights = result.weighted_points()
+    spans = [result.marginals[result.peak.names[k]].extent() for k in (x, y)]
+    edges = np.linspace(*spans[0], 65), np.linspace(*spans[1], 65)
+    mass = sampled_plane(values[x], values[y], weights, edges)
+    # The outer cells are repeated on the edges, so that contours reach a bound.
+    rows, across = (np.concatenate([e[:1], (e[1:] + e[:-1]) / 2, e[-1:]]) for e in edges)
+    log_density = np.log(np.pad(mass, 1, "edge") + 1e-12)
+    mass = np.pad(mass, 1)
+    mass.flat[log_density.argmin()] += max(1 - mass.sum(), 0)
+    return Plane(rows, np.broadcast_to(across, mass.shape), log_density, mass)
 
 
 def _resampled(values: Array, guarded: bool = False) -> Array:

@@ -37,15 +37,15 @@ class Expansion:
 class Posterior:
     """All values leave out constants, and are -inf where the density is zero or undefined."""
 
-    def __init__(self, problem: Problem, with_priors: bool = True) -> None:
+    def __init__(self, problem: Problem) -> None:
         self.problem = problem
         self.names = problem.names
         self.low = np.array([v.low for v in problem.variables])
         self.high = np.array([v.high for v in problem.variables])
         self.start = np.array([v.start for v in problem.variables])
         self.cost = max(np.size(problem.constants.get("#weights", problem.data.y)), 1)
-        self.priors = tuple(v.prior.log_density if with_priors else ZERO for v in problem.variables)
-        self.jeffreys = problem.jeffreys if with_priors else ZERO
+        self.priors = tuple(v.prior.log_density for v in problem.variables)
+        self.jeffreys = problem.jeffreys
         self._coupled = self.program([problem.log_likelihood + self.jeffreys])
         self._priors = [
             None if prior is ZERO else Program([prior], [name], problem.constants)

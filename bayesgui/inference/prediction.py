@@ -4,6 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from bayesgui.inference.particles.mixture import systematic
 from bayesgui.inference.result import Result
 from bayesgui.model.expression import Array, Node, names_in
 from bayesgui.model.program import Program
@@ -14,7 +15,12 @@ CURVE_POINTS = 120
 def draws(result: Result, count: int) -> Array:
     """(count, d), evenly stratified over the posterior and the same on every call."""
     assert result.space is not None
-    mesh, generator = result.meshes[0], np.random.default_rng(0)
+    generator = np.random.default_rng(0)
+    if sample := result.sample:
+        return np.array(
+            result.space.values(sample.u[systematic(sample.weights, count, generator)])
+        ).T
+    mesh = result.meshes[0]
     chosen = np.searchsorted(
         mesh.mass.cumsum(), (np.arange(count) + generator.random(count)) / count
     )

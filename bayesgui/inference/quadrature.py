@@ -178,7 +178,9 @@ class _Review:
         errors = dict.fromkeys(self._varied, 0.0)
         for k in self._mesh.exact:
             mass, leverage = self._mass[k], self._leverage[k]
-            misfit = np.minimum(interpolation_error(self._log_density[k]), 0.15)
+            # A very bad fit has a huge L, and no finer mesh can cure the rounding in that.
+            rounding = 3e-16 * abs(self._mesh.log_total)
+            misfit = np.clip(interpolation_error(self._log_density[k]) - rounding, 0, 0.15)
             errors[k] = max(
                 errors[k], float((misfit * mass) @ leverage) / 1e-4, 20 * mass.max() - 7
             )

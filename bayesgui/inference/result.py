@@ -1,13 +1,19 @@
 """The answer to a project."""
 
+import math
 from dataclasses import dataclass, field
+from functools import cached_property
 from typing import Any
 
+import numpy as np
+
 from bayesgui.inference.coordinates import Space
-from bayesgui.inference.distribution import Distribution
+from bayesgui.inference.distribution import Distribution, error_place
 from bayesgui.inference.mesh import Mesh
-from bayesgui.inference.peak import Peak
+from bayesgui.inference.particles.sampler import Sample
+from bayesgui.inference.peak import Peak, finite_or_none
 from bayesgui.inference.posterior import Posterior
+from bayesgui.model.expression import Array
 from bayesgui.model.observations import Observations
 from bayesgui.model.project import Project
 
@@ -18,7 +24,7 @@ class Doubt:
     text: str
 
 
-@dataclass(frozen=True, repr=False)
+@dataclass(frozen=True, repr=False, eq=False)
 class Result:
     """`marginals` holds the free parameters and then the derived quantities."""
 
@@ -27,10 +33,13 @@ class Result:
     peak: Peak
     doubts: tuple[Doubt, ...]
     marginals: dict[str, Distribution] = field(default_factory=dict)
-    log_evidence: float | None = None
+    # The logs of the posterior's integral and of each prior's, without their constants.
+    log_mass: float = math.nan
+    log_norms: dict[str, float] = field(default_factory=dict)
     space: Space | None = None
     meshes: tuple[Mesh, ...] = ()
-    sample: None = None
+    sample: Sample | None = None
+    progress: float = 1.0
 
     @property
     def project(self) -> Project:
@@ -40,9 +49,40 @@ class Result:
     def data(self) -> Observations:
         return self.posterior.problem.data
 
+    @property
+    def log_evidence(self) -> float | None:
+        """None unless every prior is proper."""
+        if not self.log_norms or math.isinf(norm := sum(self.log_norms.values())):
+            return None
+        return finite_or_none(
+            self.log_mass - norm + self.posterior.problem.formulas.noise.constant(self.data.y)
+        )
+
+    def weighted_points(self) -> tuple[list[Array], Array]:
+        """Each parameter's values at the nodes or draws, and their weights. They broadcast."""
+        assert self.space is not None
+        if self.sample:
+            return self._sampled_values, self.sample.weights
+        return self.space.place(self.meshes[0].u)[0], self.meshes[0].mass
+
+    @cached_property
+    def _sampled_values(self) -> list[Array]:
+        return self.space.values(self.sample.u) if self.space and self.sample else []
+
+    def heaviest_point(self) -> Array:
+        """(1, d)"""
+        assert self.space is not None
+        if self.sample:
+            u = self.sample.u[[self.sample.weights.argmax()]]
+        else:
+            mesh = self.meshes[0]
+            place = np.unravel_index(mesh.mass.argmax(), mesh.mass.shape)
+            u = np.array([[each[tuple(np.remainder(place, each.shape))] for each in mesh.u]])
+        return np.array(self.space.values(u)).T
+
     def to_dict(self) -> dict[str, Any]:
         x, y, level = self.data.x, self.data.y, self.project.report.level
-        return {
+        answer = {
             "method": self.method,
             "level": level,
             "data": {
@@ -56,6 +96,20 @@ class Result:
             "log_evidence": self.log_evidence,
             "doubts": [{"kind": doubt.kind, "text": doubt.text} for doubt in self.doubts],
         }
+        if sample := self.sample:
+            error = sample.log_mass_error
+            answer["log_evidence"] = self.log_evidence and round(
+                self.log_evidence, -error_place(error)
+            )
+            answer["monte_carlo"] = {
+                "draws": len(sample.u),
+                "effective_draws": round(sample.effective),
+                "log_evidence_error": float(f"{error:.2g}"),
+                "error": {
+                    name: float(f"{each.error:.2g}") for name, each in self.marginals.items()
+                },
+            }
+        return answer
 
     def __repr__(self) -> str:
         return f"Result({self.method}: {', '.join(self.marginals or self.peak.names)})"

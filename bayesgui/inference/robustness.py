@@ -41,7 +41,7 @@ class Robustness:
         (low, high), first = usable[0]
         width = high - low if math.isfinite(high - low) else 2 * first.width
         ends = zip(*(interval for interval, _ in usable), strict=True)
-        return max(max(end) - min(end) for end in ends if math.isfinite(end[0])) / width
+        return float(max(max(end) - min(end) for end in ends if math.isfinite(end[0])) / width)
 
     @property
     def verdict(self) -> str:
@@ -82,7 +82,7 @@ def priors_to_try(project: Project, name: str) -> list[str]:
 
 
 def parameters_to_check(project: Project) -> list[str]:
-    """Those whose prior claims ignorance: one that states a measurement is not a matter of taste."""
+    """Those whose prior claims ignorance. One that states a measurement is no matter of taste."""
     free = project.free
     vague = [name for name in free if not parse_prior(project.parameters[name].prior, name).family]
     return [name for name in free if name in vague or name in project.report.compare] or free

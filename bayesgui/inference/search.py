@@ -37,7 +37,7 @@ def off_bounds(posterior: Posterior, point: Array) -> Array:
     """`point`, with each parameter that sits on a bound moved in to where its mass is."""
     low, high = posterior.inside
     point = point.copy()
-    for index in np.flatnonzero((point <= low) | (point >= high)):
+    for index in np.flatnonzero((point <= low) | (point >= high)).tolist():
         bound = posterior.low[index] if point[index] <= low[index] else posterior.high[index]
         for factors in (10.0 ** np.arange(-48, 49, 3), 10.0 ** np.arange(-3, 3.1, 0.5)):
             near = point[index] if factors.size < 20 else posterior.start[index]
@@ -76,6 +76,12 @@ class _Search:
         if (count := int(self.curved.sum())) > 1:
             few = 2 if posterior.cost > 500 else 6
             scatter = self._scatter(off_bounds(posterior, fitted[0]), 16 * few * count, self.curved)
+            if not self.curved.all():
+                # A shape can be judged only once its amplitudes have been fitted to it.
+                scatter = scatter[: None if posterior.cost <= 500 else 24]
+                scatter, _ = ascend(
+                    posterior.expand, scatter, posterior.inside, movable=~self.curved, steps=2
+                )
             found += [
                 self._best_of(scatter, few * count // 2),
                 scatter[: few * (count - 2) + few // 3],
@@ -127,13 +133,13 @@ class _Search:
         parts = [np.array([here, low, high, -here]), here + spread, (here or 1) * _DECADES]
         if self.roles[index] != "linear" and posterior.problem.data.y.size:
             ratio = _straightness(posterior.problem.mean, posterior.names[index])
-            spacing = float(np.sum(posterior.program([ratio])(*centre[:, None])[0])) / 2
+            spacing = np.sum(posterior.program([ratio])(*centre[:, None])[0]) / 2
             first, last = self._span(index) or (here - 12 * spacing, here + 12 * spacing)
             most = int(np.clip(4e7 / posterior.cost, 64, 20_000))
             count = np.clip(np.nan_to_num((last - first) / spacing, nan=most), 16, most)
             parts.append(np.linspace(first, last, int(count)))
         values = np.unique(np.concatenate(parts))
-        return values[np.isfinite(values) & (values >= low) & (values <= high)]
+        return np.extract(np.isfinite(values) & (values >= low) & (values <= high), values)
 
     def _span(self, index: int) -> tuple[float, float] | None:
         low, high = (float(bound[index]) for bound in self.posterior.inside)

@@ -62,6 +62,15 @@ def likelihood_curve(posterior: Posterior, index: int, values: Array, point: Arr
     return _scaled(posterior.along(program, _line(point, index, values)))
 
 
+def gaussian_approximation(result: Result, name: str, x: Array) -> Array:
+    """With the marginal's own height and curvature; for a sampled one, the joint maximum's."""
+    each, peak = result.marginals[name], result.peak
+    mode, sd = each.mode, each.curvature_sd or np.nan
+    if result.sample and name in peak.names and not peak.on_bound:
+        mode, sd = peak.point[peak.names.index(name)], peak.marginal_sd[peak.names.index(name)]
+    return np.asarray(each.density_at(np.array(each.mode)) * np.exp(-0.5 * ((x - mode) / sd) ** 2))
+
+
 def likelihood_extent(result: Result) -> Span:
     """For one parameter: the posterior's range, the likelihood's peak if near, and any bound."""
     each = result.marginals[result.peak.names[0]]
@@ -103,7 +112,7 @@ def change_of_variable(result: Result, name: str, span: Span) -> ChangeOfVariabl
         return None
     seen = (x >= span[0]) & (x <= span[1])
     prior = prior_curve(posterior, index, values[seen], point) / np.abs(slope[seen])
-    middle = np.argmin(np.abs(values[seen] - original.quantile(0.5))) if seen.any() else []
+    middle = np.argmin(np.abs(values[seen] - original.quantile(0.5))) if seen.any() else seen[:0]
     pieces = original.shortest(result.project.report.level)
     shortest = [program(*_line(point, index, np.array(piece)))[0] for piece in pieces]
     return ChangeOfVariable(source, x[seen], prior / prior[middle], shortest)
@@ -123,4 +132,4 @@ def _scaled(log_values: Array) -> Array:
         if finite[-1] - finite[-min(3, finite.size)] < 0.2
         else finite[-1 - finite.size // 40]
     )
-    return np.exp(np.minimum(np.fmax(log_values, -np.inf) - top, 3))
+    return np.exp(np.minimum(np.fmax(log_values, -np.inf) - float(top), 3))

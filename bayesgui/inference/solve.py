@@ -1,168 +1,153 @@
 """From a project to its result."""
 
 import math
+from collections import deque
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
+from functools import lru_cache
 
 import numpy as np
 
-from bayesgui.inference.coordinates import Centre, Space, settle
-from bayesgui.inference.derived import derived_distribution
-from bayesgui.inference.distribution import Distribution
-from bayesgui.inference.marginal import marginal
-from bayesgui.inference.mesh import Mesh
-from bayesgui.inference.peak import Peak, describe_peak
+from bayesgui.inference.by_particles import by_particles
+from bayesgui.inference.by_quadrature import by_quadrature
+from bayesgui.inference.control import quietly
+from bayesgui.inference.coordinates import settle
+from bayesgui.inference.doubts import peak_doubts
+from bayesgui.inference.goodness import fit_doubts
+from bayesgui.inference.peak import describe_peak
 from bayesgui.inference.posterior import Expansion, Posterior
-from bayesgui.inference.quadrature import Demand, integrate, smallest_tail
-from bayesgui.inference.result import Doubt, Result
+from bayesgui.inference.result import Result
 from bayesgui.inference.search import find_modes
-from bayesgui.inference.tails import NEAR_CUT, End, Tails, describe_end, improper
-from bayesgui.model.errors import InputError, blame
-from bayesgui.model.expression import Array
-from bayesgui.model.problem import BIN_ORDER, formulate
-from bayesgui.model.project import Project
+from bayesgui.inference.tails import Tails, refuse_flat_direction
+from bayesgui.model.errors import ImproperPosteriorError, InputError
+from bayesgui.model.expression import ZERO, Array, names_in
+from bayesgui.model.problem import BIN_ORDER, Problem, Variable, formulate
+from bayesgui.model.project import Model, Parameter, Project
 
-MAX_FREE = 3
+MOST_FOR_QUADRATURE, MAX_FREE = 3, 30
 
 
-@np.errstate(all="ignore")
-def solve(project: Project, *, peak_only: bool = False, wanted: Sequence[str] = ()) -> Result:
+def solve(
+    project: Project, *, peak_only: bool = False, wanted: Sequence[str] = (), sampled: bool = False
+) -> Result:
     """Raises InputError for a bad project, and ImproperPosteriorError where there is no answer.
 
     `peak_only` stops at the maximum and its error bars, whether or not the posterior is proper.
-    `wanted` limits the marginals to those named.
+    `wanted` gives those marginals alone. `sampled` uses particles, however few the parameters.
     """
-    posterior, modes, state = _maximise(project)
-    for _ in range(3):
-        peak = describe_peak(posterior, modes[0], state)
-        doubts = tuple(_peak_doubts(posterior, peak))
+    with np.errstate(all="ignore"):
+        found = _maximise(project)
         if peak_only:
-            return Result("peak", posterior, peak, doubts)
-        if len(posterior.names) > MAX_FREE:
-            raise InputError(f"at most {MAX_FREE} can be free. Fix one.", "parameters")
-        space, centres = settle(posterior, modes)
-        tails = Tails(space, centres[0])
-        tails.refuse_if_plainly_improper()
-        result = _by_quadrature(space, centres, tails, peak, doubts, wanted)
-        # The mesh sees more than the search did. If it found higher ground, start again there.
-        heaviest = _heaviest_node(space, result.meshes[0])
-        if not posterior.log_density(heaviest)[0] > peak.log_density + 0.01:
-            break
-        modes, state = find_modes(posterior, np.concatenate([modes, heaviest]))
-    return result
+            return _at_peak(*found)
+        return deque(_integrated(*found, wanted, sampled, rough=False), maxlen=1)[0]
 
 
-def _heaviest_node(space: Space, mesh: Mesh) -> Array:
-    place = np.unravel_index(mesh.mass.argmax(), mesh.mass.shape)
-    u = [np.array([each[tuple(np.remainder(place, each.shape))]]) for each in mesh.u]
-    return np.array([c.place(each)[0] for c, each in zip(space.coordinates, u, strict=True)]).T
+def solve_in_stages(project: Project) -> Iterator[Result]:
+    """Rough results first, where the work is long. The last is that of `solve`."""
+    with np.errstate(all="ignore"):
+        found = _maximise(project)
+    return quietly(_integrated(*found, (), sampled=False, rough=True))
 
 
 def _maximise(project: Project) -> tuple[Posterior, Array, Expansion]:
+    if len(project.free) > MAX_FREE:
+        raise InputError(f"at most {MAX_FREE} can be free. Fix some.", "parameters")
     posterior = Posterior(formulate(project))
     if not posterior.names:
         raise InputError("every parameter is fixed. Free at least one.", "parameters")
     modes, state = find_modes(posterior)
     order = BIN_ORDER
-    while project.model.integrate and order < 1000:
+    while project.model.integrate and order < 500:
         # A line narrower than a bin needs more nodes in each.
-        order *= 4
+        order *= 3
         finer = Posterior(formulate(project, order))
         change = finer.expand(modes[:1]).gradient - state.gradient[:1]
         if (change[0] ** 2 <= 1e-8 * state.fisher[0].diagonal()).all():
             break
         posterior = finer
-        modes, state = find_modes(posterior)
+        modes, state = find_modes(posterior, modes)
     return posterior, modes, state
 
 
-def _by_quadrature(
-    space: Space,
-    centres: list[Centre],
-    tails: Tails,
-    peak: Peak,
-    doubts: tuple[Doubt, ...],
+def _at_peak(posterior: Posterior, modes: Array, state: Expansion) -> Result:
+    peak = describe_peak(posterior, modes[0], state)
+    return Result("peak", posterior, peak, tuple(peak_doubts(posterior, peak)))
+
+
+def _integrated(
+    posterior: Posterior,
+    modes: Array,
+    state: Expansion,
     wanted: Sequence[str],
-) -> Result:
-    posterior, problem = space.posterior, space.posterior.problem
-    level = problem.project.report.level
-    middle, _ = space.place(list(centres[0].u[:, None]))
-    outer, _ = space.place(list((centres[0].u + centres[0].sd)[:, None]))
-    moments = [
-        tails.moments((far - mid) / (out - mid))
-        for far, mid, out in zip(tails.values, middle, outer, strict=True)
-    ]
-    derived = {n: f for n, f in problem.formulas.derived.items() if not wanted or n in wanted}
-    depth = 1e-12 if derived else 5e-5 if min(moments) == 2 else 5e-6
-    demand = Demand(smallest_tail(level), moments, depth, tails.heavy_ends())
-    integral = integrate(space, centres, demand)
-    for k, side in integral.open_ends:
-        moments[k] = moments[k] if math.isfinite(space.coordinates[k].bounds[side]) else 0
-    marginals = {
-        name: marginal(integral.mesh_for(k), k, space.coordinates[k], moments[k], demand.tail)
-        for k, name in enumerate(posterior.names)
-        if not wanted or name in wanted or integral.open_ends or demand.heavy_ends
-    }
-    faint = tails.faint_divergence()
-    for end in sorted(integral.open_ends | demand.heavy_ends):
-        if _depends_on_cut(space, centres[0], end, marginals[posterior.names[end[0]]], level):
-            raise improper(space, end)
-        faint = faint or end
-    doubts += tuple(_mass_doubts(space, marginals, faint))
-    if integral.error > 10:
-        text = "The posterior has finer detail than could be resolved, so these numbers are rough."
-        doubts += (Doubt("not-converged", text),)
-    for name, formula in derived.items():
-        with blame(f"derived.{name}"):
-            mesh = integral.meshes[0]
-            marginals[name] = derived_distribution(formula, space, mesh, tails, demand.tail)
-    meshes = tuple(integral.meshes)
-    return Result("quadrature", posterior, peak, doubts, marginals, None, space, meshes)
+    sampled: bool,
+    rough: bool,
+) -> Iterator[Result]:
+    names = list(wanted or [*posterior.names, *posterior.problem.formulas.derived])
+    for attempts_left in (2, 1, 0):
+        start = _at_peak(posterior, modes, state)
+        space, centres = settle(posterior, modes)
+        tails = Tails(space, centres[0])
+        tails.refuse_if_above(-3)
+        if start.peak.covariance is None:
+            refuse_flat_direction(space, state.fisher[0])
+        if not wanted:
+            start = replace(
+                start,
+                doubts=(*start.doubts, *fit_doubts(start)),
+                log_norms=_log_norms(posterior.problem),
+            )
+        if sampled or len(posterior.names) > MOST_FOR_QUADRATURE:
+            results = by_particles(start, space, centres, tails, names, rough)
+        else:
+            results = by_quadrature(start, space, centres, tails, names)
+        for result in results:
+            if result.progress < 1:
+                yield result
+        # Integrating sees more than searching did. If it found higher ground, start again there.
+        heaviest = result.heaviest_point()
+        if (
+            not attempts_left
+            or not posterior.log_density(heaviest)[0] > start.peak.log_density + 0.01
+        ):
+            yield result
+            return
+        modes, state = find_modes(posterior, np.concatenate([modes, heaviest]))
 
 
-def _depends_on_cut(
-    space: Space, centre: Centre, end: End, distribution: Distribution, level: float
-) -> bool:
-    """The rule for refusal: a cut a million times further out moves a quantile by 0.001 width."""
-    k, side = end
-    coordinate = space.coordinates[k]
-    cut = coordinate.place(centre.u[k : k + 1] + coordinate.reach(side, NEAR_CUT, centre.sd[k]))[0]
-    below = float(np.interp(cut[0], distribution.x, distribution.cumulative))
-    wanted = np.array([0.1587, 0.8413, (1 - level) / 2, 1 - level, 0.5, level, (1 + level) / 2])
-    near, far = (
-        np.interp(probabilities, distribution.cumulative, distribution.x)
-        for probabilities in (wanted * below if side else below + wanted * (1 - below), wanted)
+def _log_norms(problem: Problem) -> dict[str, float]:
+    """The log of each prior's integral: infinite if it is improper."""
+    return {variable.name: _log_norm(problem, variable) for variable in problem.variables}
+
+
+def _log_norm(problem: Problem, variable: Variable) -> float:
+    if variable.prior.kind == "flat":
+        return math.log(variable.high - variable.low)
+    if variable.prior.kind == "jeffreys":
+        proper = len(problem.variables) == 1 and math.isfinite(variable.high - variable.low)
+        return _log_mass(replace(problem, log_likelihood=ZERO)) if proper else math.inf
+    project, used = problem.project, names_in(variable.prior.log_density)
+    fixed = tuple((name, value) for name, value in project.fixed.items() if name in used)
+    return _prior_mass(
+        variable.name, project.parameters[variable.name].prior, variable.low, variable.high, fixed
     )
-    return bool(np.abs(far - near).max() > 0.001 * (near[1] - near[0]) / 2)
 
 
-def _peak_doubts(posterior: Posterior, peak: Peak) -> Iterator[Doubt]:
-    for name in peak.on_bound:
-        value = peak.point[peak.names.index(name)]
-        yield Doubt(
-            "on-boundary",
-            f"The maximum lies on the bound {name} = {value:g}, where ± σ has no meaning.",
-        )
-    jeffreys = [v.name for v in posterior.problem.variables if v.prior.kind == "jeffreys"]
-    if jeffreys and len(peak.names) > 1:
-        yield Doubt(
-            "jeffreys-convention",
-            f"With several free parameters, Jeffreys' prior for {' and '.join(jeffreys)} is a "
-            "convention: the root of its own Fisher information.",
-        )
+@lru_cache(maxsize=256)
+def _prior_mass(
+    name: str, prior: str, low: float, high: float, fixed: tuple[tuple[str, float], ...]
+) -> float:
+    parameters = {name: Parameter(min=low, max=high, prior=prior)} | {
+        n: Parameter(v) for n, v in fixed
+    }
+    return _log_mass(formulate(Project(model=Model("1", "poisson"), parameters=parameters)))
 
 
-def _mass_doubts(
-    space: Space, marginals: dict[str, Distribution], faint: End | None
-) -> Iterator[Doubt]:
-    if several := [name for name, each in marginals.items() if len(each.modes) > 1]:
-        yield Doubt(
-            "several-modes",
-            f"The posterior for {' and '.join(several)} has several modes, "
-            "which no single estimate and error bar can describe.",
+def _log_mass(problem: Problem) -> float:
+    posterior = Posterior(problem)
+    try:
+        (result,) = _integrated(
+            posterior, *find_modes(posterior), problem.names, sampled=False, rough=False
         )
-    if faint:
-        yield Doubt(
-            "improper-tail",
-            f"Strictly the posterior cannot be normalised: a faint tail goes on as "
-            f"{describe_end(space, faint)}. It is too faint to move these intervals.",
-        )
+    except (ImproperPosteriorError, InputError):
+        return math.inf
+    return math.inf if any(d.kind == "improper-tail" for d in result.doubts) else result.log_mass

@@ -24,7 +24,7 @@ End = tuple[int, int]  # a parameter's index, and 0 for its low side or 1 for it
 
 class Tails:
     def __init__(self, space: Space, centre: Centre) -> None:
-        self._space = space
+        self._space, self._centre = space, centre
         self._directions = _directions(len(centre.u))
         u, log_volume = [], np.zeros((len(self._directions), len(RADII)))
         for k, coordinate in enumerate(space.coordinates):
@@ -40,10 +40,20 @@ class Tails:
         self._level = density + log_volume - centre.log_density
         self._endless = np.diff(self._level)[:, ::2] > _STEADY
 
-    def refuse_if_plainly_improper(self) -> None:
+    def refuse_if_above(self, log_mass: float) -> None:
+        """Refuse if an endless tail has more than this per decade, relative to the centre's."""
         level = np.where(self._endless[:, 0], self._level[:, 1], -np.inf)
-        if (level > -3).any():
+        if (level > log_mass).any():
             raise improper(self._space, self._culprit(level))
+
+    def parameter_moments(self) -> list[int]:
+        middle, outer = np.array(
+            self._space.values(self._centre.u + [[0], [1]] * self._centre.sd)
+        ).T
+        return [
+            self.moments((far - mid) / (out - mid))
+            for far, mid, out in zip(self.values, middle, outer, strict=True)
+        ]
 
     def heavy_ends(self) -> set[End]:
         """The ends at which mass may lie as far out as the far cut, beyond any gap."""
@@ -72,6 +82,25 @@ class Tails:
         )
 
 
+def refuse_flat_direction(space: Space, fisher: Array) -> None:
+    """A combination of parameters that the data do not see, and that no bound stops."""
+    posterior, scale = space.posterior, np.nan_to_num(fisher.diagonal() ** -0.5, posinf=0)
+    values, vectors = np.linalg.eigh(fisher * scale * scale[:, None])
+    anchor = np.array([coordinate.anchor for coordinate in space.coordinates])
+    for vector in vectors.T[values < 1e-13]:
+        for sign in (1, -1):
+            step = sign * np.where(np.abs(vector) > 1e-6, vector, 0)
+            unbounded = np.isinf(np.where(step > 0, posterior.high, posterior.low)) | (step == 0)
+            here, far = posterior.log_density(anchor + [[0], [1e6]] * step * scale)
+            if (
+                unbounded.all()
+                and (np.abs(step * scale) > 1e-14 * np.abs(anchor)).any()
+                and far > here - 0.5
+            ):
+                index = int(np.abs(step).argmax())
+                raise improper(space, (index, int(step[index] > 0)))
+
+
 def describe_end(space: Space, end: End) -> str:
     name, bound = space.posterior.names[end[0]], space.coordinates[end[0]].bounds[end[1]]
     return f"{name} → " + (f"{bound:g}" if math.isfinite(bound) else "+∞" if end[1] else "-∞")
@@ -88,8 +117,8 @@ def improper(space: Space, end: End) -> ImproperPosteriorError:
             if other.low == 0:
                 cure += f". If {other.name} scales {name}, give it a gamma or lognormal prior"
     return ImproperPosteriorError(
-        f"The posterior cannot be normalised: its mass keeps growing as {describe_end(space, end)}, "
-        f"so any answer would depend on where {name} is cut. {cure}.",
+        "The posterior cannot be normalised: its mass keeps growing as "
+        f"{describe_end(space, end)}, so any answer would depend on where {name} is cut. {cure}.",
         name,
     )
 

@@ -97,7 +97,7 @@ def _weighted_sum(terms: Array, weights: Array) -> Array:
         return terms * float(weights.sum())
     if terms.ndim == 2:
         return np.asarray(terms.dot(weights)[:, None])
-    return np.dot(terms.reshape(-1, weights.size), weights).reshape(*terms.shape[:-1], 1)
+    return (terms.reshape(-1, weights.size) @ weights).reshape(*terms.shape[:-1], 1)
 
 
 def _bin_sum(density: Array, weights: Array) -> Array:

@@ -2,6 +2,7 @@
 
 import math
 from abc import ABC, abstractmethod
+from functools import cache
 
 import numpy as np
 
@@ -26,6 +27,14 @@ class Noise(ABC):
     @abstractmethod
     def information(self, mean: Node, width: Node) -> tuple[Node, Node]:
         """One datum's Fisher information about its mean and about its width."""
+
+    @abstractmethod
+    def residuals(self, y: Array, mean: Array, width: Array) -> Array:
+        """Signed roots of the deviance: about a unit Gaussian, if the model is right."""
+
+    @abstractmethod
+    def misfit_moments(self, mean: Array) -> tuple[float, float]:
+        """The mean and variance of the sum of the squared residuals."""
 
     @abstractmethod
     def density(self, y: Array, mean: Array, width: Array) -> Array: ...
@@ -54,6 +63,19 @@ class Poisson(Noise):
     def information(self, mean: Node, width: Node) -> tuple[Node, Node]:
         return ONE / (mean + 1e-100), ZERO
 
+    def residuals(self, y: Array, mean: Array, width: Array) -> Array:
+        ratio = mean / np.maximum(y, 1)
+        deviance = 2 * np.where(y > 0, y * (ratio - 1 - np.log(ratio + 1e-300)), mean)
+        return np.asarray(np.sign(y - mean) * np.sqrt(np.maximum(deviance, 0)))
+
+    def misfit_moments(self, mean: Array) -> tuple[float, float]:
+        """Summed exactly over the counts, as Kaastra (2017) does for Cash's statistic."""
+        means, first, second = _deviance_table()
+        place = np.log(np.maximum(mean, 1e-300))
+        return float(np.interp(place, means, first, right=1).sum()), float(
+            np.interp(place, means, second, right=2).sum()
+        )
+
     def density(self, y: Array, mean: Array, width: Array) -> Array:
         at_mean = np.array([_log_poisson_at_mean(n) if n else 0 for n in y.tolist()])
         ratio = np.maximum(mean, 1e-300) / np.maximum(y, 1)
@@ -74,6 +96,14 @@ class Poisson(Noise):
         return np.asarray(n)
 
 
+@cache
+def _deviance_table() -> tuple[Array, Array, Array]:
+    means, counts, law = np.geomspace(1e-6, 150, 120)[:, None], np.arange(260.0), Poisson()
+    chance, deviance = law.density(counts, means, means), law.residuals(counts, means, means) ** 2
+    first = (chance * deviance).sum(axis=1)
+    return np.log(means[:, 0]), first, (chance * deviance**2).sum(axis=1) - first**2
+
+
 def _log_poisson_at_mean(n: float) -> float:
     if n > 1e4:  # Stirling's series, where the direct form would cancel
         return -0.5 * math.log(2 * math.pi * n) - 1 / (12 * n)
@@ -90,6 +120,12 @@ class Gaussian(Noise):
 
     def information(self, mean: Node, width: Node) -> tuple[Node, Node]:
         return width**-2, width**-2 * 2
+
+    def residuals(self, y: Array, mean: Array, width: Array) -> Array:
+        return (y - mean) / width
+
+    def misfit_moments(self, mean: Array) -> tuple[float, float]:
+        return mean.size, 2 * mean.size
 
     def density(self, y: Array, mean: Array, width: Array) -> Array:
         return np.exp(-0.5 * ((y - mean) / width) ** 2) / (width * math.sqrt(2 * math.pi))
@@ -111,6 +147,12 @@ class Cauchy(Noise):
 
     def information(self, mean: Node, width: Node) -> tuple[Node, Node]:
         return width**-2 * 0.5, width**-2 * 0.5
+
+    def residuals(self, y: Array, mean: Array, width: Array) -> Array:
+        return np.sign(y - mean) * np.sqrt(2 * np.log1p(((y - mean) / width) ** 2))
+
+    def misfit_moments(self, mean: Array) -> tuple[float, float]:
+        return 4 * math.log(2) * mean.size, 4 * math.pi**2 / 3 * mean.size
 
     def density(self, y: Array, mean: Array, width: Array) -> Array:
         return 1 / (np.pi * width * (1 + ((y - mean) / width) ** 2))

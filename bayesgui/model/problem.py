@@ -51,6 +51,8 @@ def formulate(project: Project, bin_order: int = BIN_ORDER) -> Problem:
     if not 0 < project.report.level < 1:
         level = f"{project.report.level:g}"
         raise InputError(f"must lie between 0 and 1, such as 0.9, not {level}.", "report.level")
+    if project.report.seed < 0:
+        raise InputError("cannot be negative.", "report.seed")
     if len(project.parameters) > MAX_PARAMETERS:
         raise InputError(f"there can be at most {MAX_PARAMETERS}.", "parameters")
     for name, parameter in project.parameters.items():

@@ -79,6 +79,7 @@ class Parameter(Section, frozen=True):
 class Report(Section, frozen=True):
     level: float = 0.683
     interval: IntervalKind = "shortest"
+    seed: int = 0
     compare: dict[str, tuple[str, ...]] = {}
 
 
@@ -98,6 +99,8 @@ class View(Section, frozen=True):
     page: str = "posterior"
     only: str = ""
     quantity: str = ""
+    against: str = ""
+    null: float | None = None
     pair: tuple[str, ...] = ()
     show: tuple[str, ...] = ("truth", "ellipse", "conditional", "band")
     slices: dict[str, float] = {}

@@ -4,6 +4,7 @@ from dataclasses import dataclass
 
 from bayesgui.inference.distribution import Distribution, Span
 from bayesgui.inference.result import Result
+from bayesgui.model.priors import parse_prior
 from bayesgui.model.project import IntervalKind, Project
 from bayesgui.model.symbols import symbol_of
 from bayesgui.report.numbers import last_place, pattern, percent, rounded
@@ -28,14 +29,23 @@ class Statement:
 
 def statement(result: Result, name: str) -> Statement:
     distribution, report = result.marginals[name], result.project.report
-    place = last_place(distribution.width)
+    place = place_of(distribution)
     symbol, unit = symbol_of(name), unit_of(result.project, name)
     unit = f" {unit}" if unit else ""
     pieces = distribution.interval(report.interval, report.level)
     interval = interval_text(pieces, report.interval, place)
-    kind = report.interval if report.interval in ("upper", "lower") else _limit_kind(result, name)
+    kind, parameter = _limit_kind(result, name), result.project.parameters.get(name)
+    # A systematic is quoted with its error bar, whatever is asked of the signal.
+    if report.interval in ("upper", "lower") and not (
+        parameter and parse_prior(parameter.prior, name).family and len(result.peak.names) > 1
+    ):
+        kind = report.interval
     if kind:
-        limit = interval_text(distribution.interval(kind, report.level), kind, place - 1)
+        ends = distribution.interval(kind, report.level)
+        finer = last_place(abs(ends[0][kind == "upper"]), 3)
+        limit = interval_text(
+            ends, kind, max(min(place, finer), place - 1, distribution.last_place)
+        )
         basis = f"{percent(report.level)} {INTERVAL_NAMES[kind]}"
         return Statement(name, f"{symbol} {limit}{unit}", basis, interval, place, True)
     if len(distribution.modes) > 1:
@@ -43,6 +53,11 @@ def statement(result: Result, name: str) -> Statement:
         return Statement(name, f"{symbol} ≈ {modes}{unit}", "modes", interval, place)
     value, basis = _estimate(distribution, place)
     return Statement(name, f"{symbol} = {value}{unit}", basis, interval, place)
+
+
+def place_of(distribution: Distribution) -> int:
+    """The last digit to print: the second of the spread, and none beyond the Monte Carlo error."""
+    return max(last_place(distribution.width), distribution.last_place)
 
 
 def interval_text(pieces: list[Span], kind: IntervalKind, place: int) -> str:

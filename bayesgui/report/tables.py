@@ -51,7 +51,8 @@ def prior_name(prior: str, name: str) -> str:
 
 def robustness_sheet(project: Project, study: Robustness) -> Sheet:
     widths = [trial.distribution.width for trial in study.trials if trial.distribution]
-    place, rows = last_place(max(widths, default=1), 3), []
+    noise = [trial.distribution.last_place for trial in study.trials if trial.distribution]
+    place, rows = max([last_place(max(widths, default=1), 3), *noise]), []
     for trial in study.trials:
         median = trial.distribution.quantile(0.5) if trial.distribution else None
         interval = (

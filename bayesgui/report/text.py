@@ -3,6 +3,7 @@
 from bayesgui.inference.result import Result
 from bayesgui.inference.robustness import Robustness
 from bayesgui.model.project import Project
+from bayesgui.report.numbers import last_place, pattern, rounded
 from bayesgui.report.statement import statement
 from bayesgui.report.tables import marginals_sheet, peak_sheet, robustness_sheet
 
@@ -15,9 +16,31 @@ def result_text(result: Result) -> str:
         "\n".join(f"{each.headline.ljust(width)}   ({each.basis})" for each in said),
         marginals_sheet(result).plain() if said else "",
         peak_sheet(result).plain(),
+        "\n".join(method_lines(result)),
         "\n".join(f"Doubt: {doubt.text}" for doubt in result.doubts),
     ]
     return "\n\n".join(filter(None, blocks))
+
+
+def method_lines(result: Result) -> list[str]:
+    lines, sample = [], result.sample
+    if sample and result.progress < 1:
+        return ["A first look, still sharpening…"]
+    if sample:
+        error = max(each.error / (each.sd or each.width or 1) for each in result.marginals.values())
+        lines.append(
+            f"{sample.effective:,.0f} effective draws; "
+            f"Monte Carlo error {error:.1%} of an error bar."
+        )
+    if result.log_evidence is not None and result.data.y.size:
+        error = sample.log_mass_error if sample else 0
+        value = (
+            pattern("{} ± {}", [result.log_evidence, error], last_place(error, 1))
+            if error
+            else rounded(result.log_evidence, -3)
+        )
+        lines.append(f"ln evidence = {value}")
+    return lines
 
 
 def robustness_text(project: Project, study: Robustness) -> str:

@@ -13,8 +13,6 @@ from bayesgui.gui.figure import Area, Curve, Image, Mark, Points, Rule, Symbol, 
 from bayesgui.gui.theme import Style
 from bayesgui.model.expression import Array
 
-FILL_OPACITY = 0.22
-
 
 def paint_mark(painter: QPainter, mark: Mark, frame: Frame, style: Style) -> None:
     match mark:
@@ -25,7 +23,7 @@ def paint_mark(painter: QPainter, mark: Mark, frame: Frame, style: Style) -> Non
             x = np.concatenate([mark.x, mark.x[::-1]])
             y = np.concatenate([mark.high, np.broadcast_to(mark.low, len(mark.x))[::-1]])
             painter.setPen(Qt.PenStyle.NoPen)
-            painter.setBrush(style.colour(mark.role, FILL_OPACITY))
+            painter.setBrush(style.colour(mark.role, mark.opacity))
             painter.drawPolygon(_polygon(*map(np.nan_to_num, frame.pixels(x, y))))
         case Points():
             _stamp(painter, mark, *frame.pixels(mark.x, mark.y), style)
@@ -46,7 +44,7 @@ def paint_swatch(painter: QPainter, mark: Mark, at: QPointF, style: Style) -> No
     elif isinstance(mark, Area | Image):
         box = QRectF(at.x() + 0.3 * width, at.y() - 0.4 * style.em, 0.7 * width, 0.8 * style.em)
         painter.fillRect(
-            box, style.colour(mark.role, FILL_OPACITY if isinstance(mark, Area) else 0.6)
+            box, style.colour(mark.role, mark.opacity if isinstance(mark, Area) else 0.6)
         )
     else:
         painter.setPen(style.pen(mark.role))
@@ -132,7 +130,7 @@ def _label(painter: QPainter, mark: Text, frame: Frame, style: Style) -> None:
         painter.setPen(Qt.PenStyle.NoPen)
         painter.setBrush(style.colour("paper", 0.85))
         painter.drawRoundedRect(box.adjusted(-pad, -pad / 3, pad, pad / 3), pad, pad)
-    painter.setFont(style.font(size))
+    painter.setFont(style.font(size, mark.bold))
     painter.setPen(style.colour(mark.role))
     write(painter, mark.text, box)
     painter.restore()

@@ -35,8 +35,19 @@ class AlgorithmPanel(Form):
         super().__init__(document, "view.algorithm")
         self._result: Result | None = None
         self._ended = False
+        self.watch(lambda project: project.view.algorithm, lambda _: self.note_end(False))
         self._clock = QTimer(self)
         self._clock.timeout.connect(self._tick)
+        titles = {name: method.title for name, method in ALGORITHMS.items()}
+        self.row(
+            self.choice(
+                "Algorithm",
+                "What to watch on the joint plot",
+                lambda _: titles,
+                lambda p: _settings(p).name,
+                lambda p, name: _set(p, name=name, steps=0),
+            )
+        )
         self.play = described(QPushButton("Play"), "Play", "Take step after step")
         self.play.setCheckable(True)
         self.play.toggled.connect(self._play)
@@ -49,7 +60,7 @@ class AlgorithmPanel(Form):
         self.watch(lambda project: bool(project.view.algorithm), hide.setEnabled)
         self.watch(
             lambda project: bool(project.view.algorithm),
-            lambda on: on or self.play.setChecked(False),
+            lambda on: self.play.setChecked(on and self.play.isChecked()),
         )
 
         def damping(project: Project) -> float:
@@ -58,7 +69,7 @@ class AlgorithmPanel(Form):
         def damp(project: Project, value: float) -> Project:
             return _set(project, damping=value)
 
-        tip = "Sivia's c, added to the Hessian's diagonal. 0 is undamped; negative takes shorter steps."
+        tip = "Sivia's c, added to the Hessian's diagonal. 0 is undamped; below 0 shortens steps."
         slider = self.slider("damping", tip, damping, self._slid, lambda *_: self._damping_span())
         self.row(
             "damping c",
@@ -70,6 +81,21 @@ class AlgorithmPanel(Form):
             "Try a bad start", "Start where the undamped iteration fails", self._from_bad_start
         )
         self.row(bad, when=_is("newton"))
+
+        def stride(project: Project) -> float:
+            return _settings(project).stride
+
+        def restride(project: Project, value: float) -> Project:
+            return _set(project, stride=value)
+
+        tip = "The size of a proposed step, in widths of the posterior"
+        slider = self.slider("stride", tip, stride, restride, lambda *_: (0.02, 30))
+        self.row(
+            "step size",
+            slider,
+            self.number("stride value", tip, stride, restride, VALUE_WIDTH),
+            when=_is("metropolis"),
+        )
 
     def show_result(self, result: Result) -> None:
         self._result = result

@@ -1,5 +1,7 @@
 """The formula and the noise law, and quantities derived from the parameters."""
 
+from collections.abc import Callable
+
 from bayesgui.gui.document import Document
 from bayesgui.gui.views.stage import parameter_of
 from bayesgui.gui.widgets.editor import Editor
@@ -18,6 +20,8 @@ class ModelPanel(Form):
         super().__init__(document, "model")
         # A parameter that drops out of a half-typed formula comes back as it was.
         self._spare: dict[str, Parameter] = {}
+        self._truths: dict[str, float] = {}
+        self.watch(lambda _: document.opened, lambda _: [self._spare.clear(), self._truths.clear()])  # type: ignore[func-returns-value]
         self.formula = self.add(FormulaView())
         self.formula.setAccessibleName("Typeset formula")
         self.formula.setToolTip("The expected value of each datum")
@@ -65,13 +69,24 @@ class ModelPanel(Form):
         self.formula.show_latex(lines, colour)
 
     def _with_formula(self, project: Project, text: str) -> Project:
-        self._spare |= project.parameters
-        return editing.with_model_text(project, text, self._spare)
+        return self._keeping_spares(
+            project, lambda: editing.with_model_text(project, text, self._spare)
+        )
 
     def _with_width(self, project: Project, text: str) -> Project:
+        changed = project.with_model(width=text.strip() or None)
+        return self._keeping_spares(
+            project, lambda: editing.with_needed_parameters(changed, self._spare)
+        )
+
+    def _keeping_spares(self, project: Project, edit: Callable[[], Project]) -> Project:
         self._spare |= project.parameters
-        return editing.with_needed_parameters(
-            project.with_model(width=text.strip() or None), self._spare
+        if (simulation := project.data.simulation) is None:
+            return edit()
+        self._truths |= simulation.truth
+        changed = edit()
+        return changed.with_simulation(
+            truth={n: v for n, v in self._truths.items() if n in changed.parameters}
         )
 
 

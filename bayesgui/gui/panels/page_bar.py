@@ -6,9 +6,11 @@ from PySide6.QtWidgets import QMenu, QTabBar, QToolButton, QWidget
 
 from bayesgui.gui.document import Document
 from bayesgui.gui.views.pages import PAGES, page_name
+from bayesgui.gui.views.scan import scanned
 from bayesgui.gui.views.stage import pair_of, parameter_of, quantity_of
 from bayesgui.gui.widgets.fields import squeezable
 from bayesgui.gui.widgets.form import Form, described
+from bayesgui.inference.limits.scan import scannable
 from bayesgui.model.project import Project
 from bayesgui.model.symbols import symbol_of
 
@@ -54,12 +56,21 @@ class PageBar(Form):
         )
         for picker in (*pickers, quantity):
             picker.setFixedWidth(PICKER_WIDTH + 30 * (picker is quantity))
+        against = self.choice(
+            "Against",
+            "The fixed parameter to scan",
+            lambda project: {name: f"against {symbol_of(name)}" for name in scannable(project)},
+            scanned,
+            lambda project, name: project.with_view(against=name),
+        )
+        against.setFixedWidth(PICKER_WIDTH + 36)
+        self.watch(lambda project: page_name(project) == "scan", against.setVisible)
         show = described(QToolButton(), "Show", "Choose what is drawn")
         show.setText("Show")
         show.setProperty("kind", "button")
         show.setMenu(overlays)
         show.setPopupMode(QToolButton.ToolButtonPopupMode.InstantPopup)
-        self.row(self.tabs, squeezable(QWidget()), *pickers, quantity, show)
+        self.row(self.tabs, squeezable(QWidget()), *pickers, quantity, against, show)
 
     def _show_tabs(self, state: tuple[list[bool], str]) -> None:
         self.tabs.blockSignals(True)

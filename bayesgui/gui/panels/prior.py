@@ -9,7 +9,7 @@ from bayesgui.gui.document import Document
 from bayesgui.gui.drawing.layout import Frame
 from bayesgui.gui.drawing.marks import paint_mark
 from bayesgui.gui.drawing.scale import Ticks
-from bayesgui.gui.figure import Area, Axis, Curve, Plot
+from bayesgui.gui.figure import Area, Axis, Curve, Mark, Plot
 from bayesgui.gui.theme import THEMES, Style
 from bayesgui.gui.widgets.form import Form
 from bayesgui.inference.result import Result
@@ -134,7 +134,7 @@ class PriorPreview(Form):
         )
         x, index = np.linspace(low, high, 60), result.peak.names.index(self._name)
         y = prior_curve(result.posterior, index, x, result.peak.point)
-        marks = [Area(x, 0, y, "prior"), Curve(x, y, "green")]
+        marks: list[Mark] = [Area(x, 0, y, "prior"), Curve(x, y, "green")]
         self._drawn, self._plot = (
             parameter,
             Plot("", Axis("", (low, high)), Axis("", (-0.05, 1.25)), marks),

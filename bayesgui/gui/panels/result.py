@@ -12,6 +12,7 @@ from bayesgui.model.symbols import symbol_of
 from bayesgui.report.numbers import percent, read_level, rounded
 from bayesgui.report.statement import INTERVAL_NAMES, statement
 from bayesgui.report.tables import peak_sheet
+from bayesgui.report.text import method_lines
 
 
 class ResultPanel(Form):
@@ -55,6 +56,7 @@ def _lines(result: Result, ink: str, muted: str, alert: str) -> list[Line]:
         interval = f";  {percent(result.project.report.level)}: {said.interval}"
         lines.append(Line(said.basis + ("" if said.is_limit else interval), muted))
     lines += [Line(doubt.text, alert, above=9) for doubt in result.doubts]
+    lines += [Line(text, muted, above=9) for text in method_lines(result)]
     if len(peak.names) <= 3:
         sheet = peak_sheet(result)
         for title, *cells in list(zip(sheet.header, *sheet.rows, strict=True))[:4]:

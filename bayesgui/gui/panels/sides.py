@@ -3,6 +3,7 @@
 from bayesgui.gui.document import Document
 from bayesgui.gui.panels.algorithm import AlgorithmPanel
 from bayesgui.gui.panels.compare import ComparePanel
+from bayesgui.gui.panels.counting import CountingPanel, is_counting
 from bayesgui.gui.panels.data import DataPanel
 from bayesgui.gui.panels.model import DerivedPanel, ModelPanel
 from bayesgui.gui.panels.parameters import ParametersPanel
@@ -24,9 +25,16 @@ class Question(_Side):
     def __init__(self, document: Document) -> None:
         super().__init__(document)
         self.model, self.data = ModelPanel(document), DataPanel(document)
-        self.section("Model", self.model)
-        self.section("Data", self.data)
-        self.section("Parameters", ParametersPanel(document))
+        self.section("Counting experiment", CountingPanel(document), is_counting)
+        general = [self.section("Model", self.model), self.section("Data", self.data)]
+        general.append(self.section("Parameters", ParametersPanel(document)))
+        # A counting experiment's own panel says it all, so the general ones start folded.
+        self.watch(
+            lambda _: document.opened,
+            lambda _: [
+                each.heading.setChecked(document.project.view.page != "limits") for each in general
+            ],
+        )
 
 
 class Answer(_Side):
@@ -35,7 +43,7 @@ class Answer(_Side):
         self.result, self.algorithm = ResultPanel(document), AlgorithmPanel(document)
         self.section("Result", self.result)
         self.section(
-            "Newton's path",
+            "Newton and other algorithms",
             self.algorithm,
             lambda p: len(p.free) > 1 and page_name(p) == "posterior",
         )

@@ -4,9 +4,10 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from bayesgui.gui.figure import Curve, Figure, Handle, Mark, Points
+from bayesgui.gui.figure import Area, Axis, Curve, Figure, Handle, Mark, Plot, Points
 from bayesgui.gui.views.stage import Stage
 from bayesgui.inference.algorithms.catalogue import ALGORITHMS, start_of
+from bayesgui.inference.algorithms.searches import search_box
 from bayesgui.inference.algorithms.walk import Walk
 from bayesgui.model.errors import InputError, suggestion
 from bayesgui.model.project import Algorithm, Project
@@ -29,7 +30,12 @@ class Demonstration:
     def added_to(self, figure: Figure) -> Figure:
         count = f"{self.walk.evaluations:,} evaluation{'s' * (self.walk.evaluations != 1)} of L."
         note = f"{self.walk.remark} {count}".strip()
-        return replace(figure, note=note, table=self.table, ended=self.walk.finished)
+        return replace(
+            figure,
+            note=note,
+            table=None if self.walk.is_chain else self.table,
+            ended=self.walk.finished,
+        )
 
 
 def demonstration(stage: Stage) -> Demonstration:
@@ -39,10 +45,16 @@ def demonstration(stage: Stage) -> Demonstration:
         raise InputError(f"'{settings.name}' is not an algorithm.{hint}", "view.algorithm.name")
     method, columns = ALGORITHMS[settings.name], [result.peak.names.index(name) for name in names]
     start = start_of(result, settings, columns)
-    walk = method.run(result, start, settings)
+    walk = method.run(result, start, settings, columns)
     x, y = walk.path[:, columns].T
-    marks: list[Mark] = [Curve(x, y, "path", method.path_name)]
-    marks.append(Points(x[-200:], y[-200:], "path", symbol="dot" if x.size < 60 else "small"))
+    marks: list[Mark] = []
+    if walk.rejected.size:
+        marks.append(Points(*walk.rejected[:, columns].T, "rejected", method.others_name, "small"))  # type: ignore[call-arg, arg-type, misc, unused-ignore]
+    recent = slice(-80 if walk.is_chain else None, None)
+    marks.append(
+        Curve(x[recent], y[recent], "thin series3" if walk.is_chain else "path", method.path_name)
+    )
+    marks.append(Points(x[-400:], y[-400:], "path", symbol="dot" if x.size < 60 else "small"))
     if walk.failed:
         marks.append(Points(x[-1:], y[-1:], "vermilion", "failed here", "square"))
 
@@ -52,16 +64,42 @@ def demonstration(stage: Stage) -> Demonstration:
         )
         return project.with_view(algorithm=moved)
 
-    handles = [Handle("Drag the start", move, "path", *start[columns].tolist())]
+    handles = [Handle("Drag the start", move, "path", *start[columns].tolist())] * method.has_start
     reach = {}
-    for name, values in zip(names, (x, y), strict=True):
+    for name, values, box in zip(names, (x, y), search_box(result)[columns], strict=True):
         each = result.marginals[name]
         # Leave room to drag the start to where things go wrong, and follow a wild step only so far.
         room = max(2 * abs(values[0] - each.mode), 8 * each.width)
         near = np.clip(values, each.mode - room, each.mode + room)
         wide = np.clip([each.mode - 7 * each.width, each.mode + 7 * each.width], *each.bounds)
+        wide = wide if settings.name in ("newton", "linear") else box
         reach[name] = [*wide.tolist(), float(near.min()), float(near.max())]
     return Demonstration(walk, marks, handles, reach, _iterates(stage, walk, columns))
+
+
+def with_histogram(stage: Stage, plot: Plot, walk: Walk) -> Plot:
+    """The chain so far, behind the true marginal that it should grow toward."""
+    name = plot.name
+    counts, edges = np.histogram(
+        walk.path[:, stage.result.peak.names.index(name)], 36, plot.x.range
+    )
+    height = counts / (len(walk.path) * (edges[1] - edges[0]) * stage.result.marginals[name].top)
+    bars = Area(
+        np.repeat(edges, 2)[1:-1], 0, np.repeat(height, 2), "path", "histogram of the chain", 0.4
+    )
+    return replace(plot, marks=[bars, *(mark for mark in plot.marks if not isinstance(mark, Area))])
+
+
+def trace_plot(stage: Stage, axis: Axis, walk: Walk) -> Plot:
+    values = walk.path[:, stage.result.peak.names.index(axis.key)]
+    steps, stride = np.arange(values.size), values.size // 400 + 1
+    span = 0, max(50, 50 * 2 ** np.ceil(np.log2(values.size / 50)))
+    return Plot(
+        "trace",
+        Axis("step", span),
+        axis,
+        [Curve(steps[::stride], values[::stride], "thin series3")],
+    )
 
 
 def _iterates(stage: Stage, walk: Walk, columns: list[int]) -> Sheet:

@@ -71,7 +71,7 @@ def joint_plot(stage: Stage, x: Axis, y: Axis, plain: bool = False) -> Plot:
     def readout(at_x: float, at_y: float) -> str:
         return f"on the contour that holds {percent(round(surface.holding(at_x, at_y), 3))}"
 
-    return Plot("joint", x, y, marks + [*labels], readout=readout)
+    return Plot("joint", x, y, [*marks, *labels], readout=readout)
 
 
 def slice_point(stage: Stage) -> Array:

@@ -8,12 +8,13 @@ import numpy as np
 from bayesgui.gui.figure import Area, Axis, Curve, Figure, Handle, Mark, Move, Plot, Rule, Text
 from bayesgui.gui.views.stage import Stage
 from bayesgui.inference.distribution import Distribution, Span
-from bayesgui.inference.slices import change_of_variable
+from bayesgui.inference.profile import profile_likelihood
+from bayesgui.inference.slices import change_of_variable, gaussian_approximation
 from bayesgui.model.project import INTERVAL_KINDS, Project
 from bayesgui.model.symbols import symbol_of
-from bayesgui.report.numbers import last_place, pattern, percent, rounded, significant
+from bayesgui.report.numbers import pattern, percent, rounded, significant
 from bayesgui.report.sheet import Sheet
-from bayesgui.report.statement import INTERVAL_NAMES, interval_text
+from bayesgui.report.statement import INTERVAL_NAMES, interval_text, place_of
 from bayesgui.report.tables import interval_heading
 
 HEADROOM = 1.08
@@ -46,9 +47,22 @@ def marginal_plot(
     marks: list[Mark] = [density_curve(each, axis.range, top, "posterior", label)]
     marks += shaded(each, pieces, axis.range, top, "posterior", interval_heading(stage.project))
     marks += [density_curve(ghost, axis.range, top, "ghost", "pinned") for ghost in ghosts]
-    if stage.shows("gaussian") and each.curvature_sd:
+    if stage.shows("gaussian"):
         x = np.linspace(*axis.range, 120)
-        marks.append(Curve(x, each.gaussian_at(x) / top, "approximation", "Gaussian approximation"))
+        marks.append(
+            Curve(
+                x,
+                gaussian_approximation(stage.result, name, x) / top,
+                "approximation",
+                "Gaussian approximation",
+            )
+        )
+    if stage.shows("profile") and stage.result.progress == 1:
+        x = np.linspace(*np.clip(axis.range, *each.bounds), 91)
+        profile = stage.remember(
+            ("profile", name, axis.range), lambda: profile_likelihood(stage.result, name, x)
+        )
+        marks.append(Curve(x, profile * each.top / top, "likelihood", "profile likelihood"))
     floor = 0.0
     if conditional:
         floor = -0.3
@@ -71,7 +85,7 @@ def marginal_plot(
 def intervals_page(stage: Stage) -> Iterator[Figure]:
     name, report = stage.quantity, stage.project.report
     each, axis = stage.result.marginals[name], stage.axis(stage.quantity)
-    plot, place = marginal_plot(stage, name, axis), last_place(each.width)
+    plot, place = marginal_plot(stage, name, axis), place_of(each)
     marks = list(plot.marks)
     pieces = each.interval(report.interval, report.level)
     low, high = stage.project.view.between or (pieces[0][0], pieces[-1][1])

@@ -5,10 +5,16 @@ from dataclasses import dataclass, replace
 from typing import Literal
 
 from bayesgui.gui.figure import Figure
+from bayesgui.gui.views.corner import corner_page
+from bayesgui.gui.views.evidence import evidence_page
+from bayesgui.gui.views.limits import limits_page
 from bayesgui.gui.views.marginal import intervals_page
 from bayesgui.gui.views.posterior import posterior_page
 from bayesgui.gui.views.priors import priors_page
+from bayesgui.gui.views.scan import scan_page
 from bayesgui.gui.views.stage import Stage
+from bayesgui.inference.limits.scan import scannable
+from bayesgui.model.counting import counting_of
 from bayesgui.model.project import Project
 
 
@@ -20,6 +26,8 @@ class Page:
     # What the pickers beside the tabs choose.
     subject: Literal["pair", "quantity", "parameter", ""] = ""
     applies: Callable[[Project], bool] = lambda project: True
+    # It solves other projects, so it waits for the final result rather than a rough one.
+    slow: bool = False
 
 
 PAGES = {
@@ -28,7 +36,34 @@ PAGES = {
     ),
     "intervals": Page("Intervals", "One quantity, and its intervals", intervals_page, "quantity"),
     "priors": Page(
-        "Priors", "Does the answer survive a change of prior?", priors_page, "parameter"
+        "Priors", "Does the answer survive a change of prior?", priors_page, "parameter", slow=True
+    ),
+    "corner": Page(
+        "Corner",
+        "Every pair, and their correlations",
+        corner_page,
+        applies=lambda p: 2 < len(p.free) <= 16,
+    ),
+    "odds": Page(
+        "Odds",
+        "Is it there at all? The evidence against a fixed value",
+        evidence_page,
+        "parameter",
+        slow=True,
+    ),
+    "limits": Page(
+        "Limits",
+        "Every method's limit, the expected bands, and coverage",
+        limits_page,
+        applies=lambda project: counting_of(project) is not None,
+    ),
+    "scan": Page(
+        "Scan",
+        "The limit as a function of a fixed parameter",
+        scan_page,
+        "quantity",
+        lambda project: bool(scannable(project)),
+        slow=True,
     ),
 }
 

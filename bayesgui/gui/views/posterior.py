@@ -5,8 +5,8 @@ from dataclasses import replace
 
 import numpy as np
 
-from bayesgui.gui.figure import Area, Axis, Curve, Figure, Plot
-from bayesgui.gui.views.algorithm import demonstration
+from bayesgui.gui.figure import Area, Axis, Curve, Figure, Mark, Plot
+from bayesgui.gui.views.algorithm import demonstration, trace_plot, with_histogram
 from bayesgui.gui.views.data import data_plot
 from bayesgui.gui.views.joint import joint_plot, slice_controls, slice_point
 from bayesgui.gui.views.marginal import HEADROOM, marginal_plot
@@ -24,7 +24,7 @@ def _pair(stage: Stage) -> Figure:
     shown = demonstration(stage) if stage.project.view.algorithm else None
     x, y = (stage.axis(name, *(shown.reach[name] if shown else ())) for name in names)
     joint = joint_plot(stage, x, y)
-    marks, handles = list(joint.marks), []
+    marks, handles = list(joint.marks), list(joint.handles)
     sliced: list[Distribution | None] = [None, None]
     if stage.shows("conditional") and not shown:
         indices = [result.peak.names.index(name) for name in names]
@@ -36,12 +36,16 @@ def _pair(stage: Stage) -> Figure:
     top, side = (
         marginal_plot(stage, a.key, a, each) for a, each in zip((x, y), sliced, strict=True)
     )
+    if shown and shown.walk.is_chain:
+        top, side = (with_histogram(stage, plot, shown.walk) for plot in (top, side))
     plots = [
         top,
         replace(joint, marks=marks, handles=handles, cell=(1, 0, 1, 1)),
         replace(side, cell=(1, 1, 1, 1), turned=True),
     ]
-    if result.data.y.size:
+    if shown and shown.walk.is_chain:
+        plots.append(replace(trace_plot(stage, x, shown.walk), cell=(0, 1, 1, 1)))
+    elif result.data.y.size:
         plots.append(replace(data_plot(stage), cell=(0, 1, 1, 1)))
     figure = Figure(plots, rows=(1, 1.75), columns=(1.55, 1))
     return shown.added_to(figure) if shown else figure
@@ -68,7 +72,7 @@ def _one_parameter(stage: Stage) -> Figure:
         (("prior", "prior", prior_curve), ("likelihood", "× likelihood", likelihood_curve))
     ):
         values = curve(result.posterior, 0, x, result.peak.point)
-        marks = [Area(x, 0, values, role), Curve(x, values, role, role)]
+        marks: list[Mark] = [Area(x, 0, values, role), Curve(x, values, role, role)]
         height = Axis("", (0, HEADROOM), ticks=False)
         plots.append(Plot(role, axis, height, marks, (0, column, 1, 1), title))
     columns = 3 if result.data.y.size else 2

@@ -28,6 +28,8 @@ class Stage:
     ranges: dict[str, Span] = field(default_factory=dict)
     # Lasts for as long as only the view changes.
     memory: dict[object, object] = field(default_factory=dict)
+    # Lasts across results, for what is too slow to compute on every frame.
+    carried: dict[object, object] = field(default_factory=dict)
 
     @property
     def result(self) -> Result:

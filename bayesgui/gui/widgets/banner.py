@@ -13,7 +13,8 @@ Offer = tuple[str, Callable[[], object]]
 
 class Banner(QFrame):
     def __init__(self, closable: bool) -> None:
-        super().__init__(objectName="banner")
+        super().__init__()
+        self.setObjectName("banner")
         self.message = label(wrap=True)
         self.message.setTextInteractionFlags(Qt.TextInteractionFlag.TextSelectableByMouse)
         self.action = described(QPushButton(), "Suggested action", "Do what this suggests")

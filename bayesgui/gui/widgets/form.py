@@ -139,7 +139,7 @@ class Form(QWidget):
 
         field.entered.connect(enter)
         field.editingFinished.connect(leave)
-        self.watch(read, lambda text: typing or field.show_text(text))
+        self.watch(read, lambda text: None if typing else field.show_text(text))
         field.setFixedWidth(width) if width else squeezable(field)
         return field
 

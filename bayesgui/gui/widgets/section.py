@@ -37,7 +37,8 @@ class Section(QWidget):
 class SideBar(QScrollArea):
     def __init__(self, form: Form, name: str) -> None:
         super().__init__()
-        inside = QWidget(objectName="side")
+        inside = QWidget()
+        inside.setObjectName("side")
         layout = QVBoxLayout(inside)
         layout.setContentsMargins(12, 8, 12, 0)
         layout.addWidget(form)

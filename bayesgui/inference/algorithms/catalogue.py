@@ -5,7 +5,9 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from bayesgui.inference.algorithms.metropolis import metropolis
 from bayesgui.inference.algorithms.newton import newton
+from bayesgui.inference.algorithms.searches import annealing, brute_force, genetic, linear
 from bayesgui.inference.algorithms.walk import Walk
 from bayesgui.inference.result import Result
 from bayesgui.model.expression import Array
@@ -16,13 +18,22 @@ from bayesgui.model.project import Algorithm
 class Method:
     title: str
     path_name: str
-    run: Callable[[Result, Array, Algorithm], Walk]
+    run: Callable[[Result, Array, Algorithm, list[int]], Walk]
     # Playing adds this many steps a second.
     pace: float = 2.0
+    others_name: str = ""
+    has_start: bool = True
 
 
 MAX_STEPS = 5000
-ALGORITHMS = {"newton": Method("Newton", "Newton's path", newton)}
+ALGORITHMS = {
+    "newton": Method("Newton", "Newton's path", newton),
+    "grid": Method("Brute force", "best on the grid", brute_force, 3, "grid", has_start=False),
+    "linear": Method("One linear step", "the step", linear),
+    "metropolis": Method("Metropolis MCMC", "chain", metropolis, 150, "rejected"),
+    "annealing": Method("Simulated annealing", "best so far", annealing, 75, "tried"),
+    "genetic": Method("Genetic algorithm", "fittest", genetic, 4, "population", has_start=False),
+}
 
 
 def start_of(result: Result, settings: Algorithm, varied: list[int]) -> Array:

@@ -15,7 +15,7 @@ _CURE = " Damp it with a negative c, or start nearer."
 
 
 @np.errstate(all="ignore")
-def newton(result: Result, start: Array, settings: Algorithm) -> Walk:
+def newton(result: Result, start: Array, settings: Algorithm, varied: list[int]) -> Walk:
     if not -np.inf < settings.damping <= 0:
         reason = "c must be negative or zero, since L is being maximised."
         raise InputError(reason, "view.algorithm.damping")
@@ -25,6 +25,7 @@ def newton(result: Result, start: Array, settings: Algorithm) -> Walk:
     if not np.isfinite(states[0].value[0]):
         failure = "The posterior is zero at the start, so L has no gradient there."
     while len(path) <= settings.steps and not failure and not arrived:
+        point: Array | None
         if settings.damping:
             point, tries = _damped_step(posterior, path[-1], states[-1], settings.damping)
         else:
@@ -54,7 +55,7 @@ def bad_start(result: Result, varied: list[int]) -> Array | None:
             start = peak.point.copy()
             start[varied] += distance * widths[varied] * signs[: len(varied)]
             if ((start > low) & (start < high)).all() and newton(
-                result, start, Algorithm(steps=6)
+                result, start, Algorithm(steps=6), varied
             ).failed:
                 return start
     return None

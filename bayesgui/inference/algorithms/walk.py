@@ -18,5 +18,6 @@ class Walk:
     finished: bool = False
     failed: bool = False
     gradient: Array | None = None
+    is_chain: bool = False
     # Points that were tried and not taken, (n, d).
     rejected: Array = field(default_factory=lambda: np.empty((0, 0)))

@@ -1,0 +1,94 @@
+"""A counting experiment: every method's limit, the expected bands, and coverage."""
+
+import math
+from collections.abc import Iterator
+from dataclasses import replace
+from itertools import groupby
+
+import numpy as np
+
+from bayesgui.gui.figure import Area, Axis, Curve, Figure, Mark, Plot, Points, Rule, Text
+from bayesgui.gui.theme import series
+from bayesgui.gui.views.marginal import marginal_plot
+from bayesgui.gui.views.stage import Stage
+from bayesgui.model.expression import Array
+from bayesgui.report.limits import LimitRow, limit_rows, sentence
+from bayesgui.report.numbers import last_place, percent, rounded
+
+Repeated = tuple[dict[str, float], Array, dict[str, Array]]
+
+
+def limits_page(stage: Stage) -> Iterator[Figure]:
+    # These load scipy, which the first window should not wait for.
+    from bayesgui.inference.limits.comparison import compare
+    from bayesgui.inference.limits.repeats import Repeats
+
+    result = stage.result
+    comparison = stage.remember("comparison", lambda: compare(result))
+    rows = limit_rows(result, comparison)
+    ends = [end for row in rows for end in (row.low, row.high) if math.isfinite(end)]
+    axis = stage.axis("s", extent=(0, 1.5 * min(max(ends), 2 * comparison.bayesian["all"])))
+
+    def repeat() -> Repeated:
+        repeats = Repeats(stage.project)
+        signals = np.linspace(0, 1.4 * comparison.bayesian["all"], 241)
+        return repeats.expected(), signals, repeats.coverage(signals)
+
+    def figure(repeated: Repeated | None, fresh: bool) -> Figure:
+        plots = [
+            _methods(rows, axis, repeated[0] if repeated else {}, fresh),
+            replace(marginal_plot(stage, "s", axis), cell=(0, 1, 1, 1), title="posterior"),
+            _coverage(stage, repeated, fresh),
+        ]
+        note = sentence(result, comparison.experiment)
+        return Figure(plots, (1, 1.25), (1.15, 1), note, progress=1 if fresh else 0.5)
+
+    if "repeated" not in stage.memory:
+        yield figure(stage.carried.get("repeated"), fresh=False)  # type: ignore[arg-type]
+    stage.carried["repeated"] = repeated = stage.remember("repeated", repeat)
+    yield figure(repeated, fresh=True)
+
+
+def _methods(rows: list[LimitRow], axis: Axis, expected: dict[str, float], fresh: bool) -> Plot:
+    """A table and a plot in one: each method's name and value stand over its interval."""
+    left, right = axis.range
+    median = expected.get("median", math.nan)
+    text = f"< {rounded(median, last_place(median, 3))}" if fresh else "…"
+    rows = [*rows, LimitRow("Expected with background alone", "median", 0, 0, text)]
+    marks: list[Mark] = []
+    height = 0.0
+    for group, members in groupby(rows, lambda row: row.group):
+        height -= 1
+        marks.append(Text(left, height, group, "deep", (0, 0), bold=True))
+        for row in members:
+            height -= 1
+            value = f"({row.remark})  {row.text}" if row.remark else row.text
+            marks += [
+                Text(left, height, row.method, "ink", (0, 0)),
+                Text(right, height, value, "ink", (1, 0)),
+            ]
+            if row.low < row.high:
+                role = "interval" if group == "Bayesian" else "bar"
+                marks.append(Curve([row.low, min(row.high, right)], [height] * 2, role))
+    for sigmas, role, label in ((2, "orange", "expected, 95%"), (1, "green", "expected, 68%")):
+        ends = [expected.get(f"{sign}{sigmas}", 0) for sign in "-+"]
+        marks.append(Area(ends, height - 0.6, [height] * 2, role if fresh else "faint", label, 0.5))
+    marks.append(Points([median], [height - 0.3], "ink" if fresh else "faint", symbol="diamond"))
+    return Plot(
+        "methods", axis, Axis("", (height - 0.9, 0), ticks=False), marks, (0, 0, 2, 1), "limits"
+    )
+
+
+def _coverage(stage: Stage, repeated: Repeated | None, fresh: bool) -> Plot:
+    level = stage.project.report.level
+    _, signals, curves = repeated or ({}, np.array([0.0, 1.0]), {})
+    marks: list[Mark] = [Rule("guide", y=100 * level)]
+    for index, (name, values) in reversed(list(enumerate(curves.items()))):
+        marks.insert(
+            1, Curve(signals, 100 * values, f"thin {series(index)}" if fresh else "unused", name)
+        )
+    floor = max(level - 0.4 * (1 - level), 0)
+    floor = min([floor, *(float(np.quantile(values, 0.03)) for values in curves.values())])
+    x = Axis("true s", stage.frame("true s", (0, float(signals[-1]))), "true s")
+    y = Axis("coverage (%)", (100 * floor, 100 + 4 * (1 - floor)))
+    return Plot("coverage", x, y, marks, (1, 1, 1, 1), f"coverage at {percent(level)}")

@@ -1,0 +1,54 @@
+"""The reasons to read a result with care, in plain words."""
+
+from collections.abc import Iterator
+
+from bayesgui.inference.coordinates import Space
+from bayesgui.inference.distribution import Distribution
+from bayesgui.inference.peak import Peak
+from bayesgui.inference.posterior import Posterior
+from bayesgui.inference.result import Doubt
+from bayesgui.inference.tails import End, describe_end
+
+NOT_RESOLVED = Doubt(
+    "not-converged",
+    "Not converged: the posterior has finer detail than could be resolved. "
+    "These numbers are rough.",
+)
+NOT_SAMPLED = Doubt(
+    "not-converged",
+    "Not converged: the sampler could not map this posterior, so do not trust these numbers. "
+    "Narrow the bounds, or fix a parameter.",
+)
+
+
+def peak_doubts(posterior: Posterior, peak: Peak) -> Iterator[Doubt]:
+    for name in peak.on_bound:
+        value = peak.point[peak.names.index(name)]
+        yield Doubt(
+            "on-boundary",
+            f"The maximum lies on the bound {name} = {value:g}, where ± σ has no meaning.",
+        )
+    jeffreys = [v.name for v in posterior.problem.variables if v.prior.kind == "jeffreys"]
+    if jeffreys and len(peak.names) > 1:
+        yield Doubt(
+            "jeffreys-convention",
+            f"With several free parameters, Jeffreys' prior for {' and '.join(jeffreys)} is a "
+            "convention: the root of its own Fisher information.",
+        )
+
+
+def mass_doubts(
+    space: Space, marginals: dict[str, Distribution], faint: End | None
+) -> Iterator[Doubt]:
+    if several := [name for name, each in marginals.items() if len(each.modes) > 1]:
+        yield Doubt(
+            "several-modes",
+            f"The posterior for {' and '.join(several)} has several modes, "
+            "which no single estimate and error bar can describe.",
+        )
+    if faint:
+        yield Doubt(
+            "improper-tail",
+            f"Strictly the posterior cannot be normalised: a faint tail goes on as "
+            f"{describe_end(space, faint)}. It is too faint to move these intervals.",
+        )

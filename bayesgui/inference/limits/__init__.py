@@ -1,0 +1,1 @@
+"""Limits for counting experiments, Bayesian and frequentist."""

@@ -1,0 +1,65 @@
+"""One quantity's limits as a function of a fixed parameter, for any project."""
+
+import math
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from bayesgui.inference.distribution import Span
+from bayesgui.inference.solve import solve
+from bayesgui.model.counting import counting_of
+from bayesgui.model.errors import ImproperPosteriorError, InputError
+from bayesgui.model.observations import drawn
+from bayesgui.model.project import Project
+
+_FIELDS = {"b": "background", "A": "sensitivity"}
+
+
+@dataclass(frozen=True)
+class ScanPoint:
+    """NaN where there is no answer."""
+
+    value: float
+    upper: float = math.nan
+    interval: Span = (math.nan, math.nan)
+
+
+def scannable(project: Project) -> dict[str, float]:
+    """The fixed parameters; and for a counting experiment, the centres of its systematics."""
+    if experiment := counting_of(project):
+        centres = {name: getattr(experiment, field).value for name, field in _FIELDS.items()}
+        return centres | {n: v for n, v in project.fixed.items() if n not in centres}
+    return project.fixed
+
+
+def with_value(project: Project, name: str, value: float) -> Project:
+    if name in _FIELDS and (experiment := counting_of(project)):
+        nuisance = replace(getattr(experiment, _FIELDS[name]), value=value)
+        if nuisance.shape == "sideband":
+            nuisance = replace(nuisance, shape="gamma")
+        return replace(experiment, **{_FIELDS[name]: nuisance}).put_into(project)  # type: ignore[arg-type]
+    return project.with_parameter(name, value=value)
+
+
+def frozen(project: Project) -> Project:
+    """With any simulated data kept as they are, while the model moves over them."""
+    return drawn(project).with_data(simulation=None)
+
+
+def scan(project: Project, name: str, values: list[float], quantity: str) -> Iterator[ScanPoint]:
+    """Coarse to fine, so that the whole curve appears early."""
+    report, project = project.report, frozen(project)
+    rows = np.arange(len(values))
+    for row in np.argsort(
+        -np.where(rows % (rows.size - 1 or 1), rows & -rows, rows.size), kind="stable"
+    ):
+        try:
+            each = solve(with_value(project, name, values[row]), wanted=[quantity]).marginals[
+                quantity
+            ]
+        except (ImproperPosteriorError, InputError):
+            yield ScanPoint(values[row])
+        else:
+            pieces = each.interval(report.interval, report.level)
+            yield ScanPoint(values[row], each.quantile(report.level), (pieces[0][0], pieces[-1][1]))

@@ -1,0 +1,1 @@
+"""Four or more parameters: importance sampling, after tempering where that is needed."""

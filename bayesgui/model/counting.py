@@ -1,0 +1,126 @@
+"""A counting experiment, mean A s + b, as the numbers a physicist has and as a project."""
+
+import math
+from dataclasses import dataclass
+from typing import Literal, get_args
+
+from bayesgui.model.errors import InputError
+from bayesgui.model.formula import parse
+from bayesgui.model.priors import parse_prior
+from bayesgui.model.project import Data, Model, Parameter, Project, Report
+
+Shape = Literal["gamma", "lognormal", "normal", "sideband"]
+SHAPES: tuple[Shape, ...] = get_args(Shape)
+_FORMULAS = ("A * s + b", "s * A + b", "b + A * s", "A * s", "s + b", "b + s", "s")
+LABELS = {"s": "signal", "A": "sensitivity", "b": "background"}
+
+
+@dataclass(frozen=True)
+class Nuisance:
+    """`value ± sd`. For a log-normal, the median and the factor 1 + sd / value."""
+
+    value: float
+    sd: float = 0.0
+    shape: Shape = "gamma"
+
+    @classmethod
+    def from_sideband(cls, count: float, ratio: float) -> "Nuisance":
+        """`count` events where the background is `ratio` times larger, with a flat prior there."""
+        if not (count >= 0 and float(count).is_integer() and 0 < ratio < math.inf):
+            raise InputError("a sideband needs a whole count and a positive ratio.", "parameters.b")
+        return cls((count + 1) / ratio, math.sqrt(count + 1) / ratio, "sideband")
+
+    @property
+    def sideband(self) -> tuple[int, float]:
+        """The count and the ratio that come nearest to this."""
+        shape = max(round((self.value / self.sd) ** 2), 1) if self.sd else 11
+        return shape - 1, float(f"{shape / (self.value or 1):.12g}")
+
+    def parameter(self, name: str) -> Parameter:
+        key, label = f"parameters.{name}", LABELS[name]
+        if not (0 <= self.value < math.inf and 0 <= self.sd < math.inf):
+            raise InputError(f"the {label} must be finite, and not negative.", key)
+        if not self.value and (name == "A" or (self.sd and self.shape != "normal")):
+            cure = "" if name == "A" else f" for a {self.shape} distribution. Choose a normal one"
+            raise InputError(f"the {label} must be above zero{cure}.", key)
+        if not self.sd:
+            return Parameter(self.value, min=0, label=label)
+        value, sd = f"{self.value:.12g}", f"{self.sd:.12g}"
+        prior = {
+            "gamma": f"gamma(mean={value}, sd={sd})",
+            "normal": f"normal({value}, {sd})",
+            "lognormal": f"lognormal(median={value}, factor={1 + self.sd / (self.value or 1):.15g})",
+            "sideband": f"gamma(shape={self.sideband[0] + 1}, rate={self.sideband[1]:.12g})",
+        }[self.shape]
+        return Parameter(min=0, prior=prior, label=label)
+
+
+@dataclass(frozen=True)
+class Counting:
+    events: float
+    background: Nuisance = Nuisance(0.0)
+    sensitivity: Nuisance = Nuisance(1.0)
+
+    def project(self, level: float = 0.9) -> Project:
+        blank = Project(
+            title="A counting experiment",
+            model=Model("A * s + b", "poisson"),
+            parameters={"s": Parameter(min=0, label=LABELS["s"])},
+            report=Report(level, "upper"),
+        )
+        return self.put_into(blank).with_view(page="limits")
+
+    def put_into(self, project: Project) -> Project:
+        """Only what differs is written, so units and hand-made priors stay."""
+        old, parameters = counting_of(project), dict(project.parameters)
+        for name, field in (("A", "sensitivity"), ("b", "background")):
+            if not old or getattr(old, field) != getattr(self, field) or name not in parameters:
+                unit = parameters[name].unit if name in parameters else ""
+                parameters[name] = getattr(self, field).parameter(name).replace(unit=unit)
+        return project.replace(
+            model=project.model.replace(expected=_FORMULAS[0]),
+            data=Data(values={"y": [self.events]}),  # type: ignore[arg-type]
+            parameters=parameters,
+        )
+
+
+def counting_of(project: Project) -> Counting | None:
+    """The experiment, if the project is one."""
+    model, values = project.model, project.data.values
+    if values.rows != 1 or "y" not in values or model.noise != "poisson" or model.integrate:
+        return None
+    if not isinstance(model.expected, str) or "s" not in project.free or project.data.simulation:
+        return None
+    try:
+        if parse(model.expected) not in map(parse, _FORMULAS) or set(project.free) - LABELS.keys():
+            return None
+        b, a = (_nuisance(project, n, default) for n, default in (("b", 0.0), ("A", 1.0)))
+    except InputError:
+        return None
+    return Counting(float(values["y"][0]), b, a) if a and b and a.value > 0 <= b.value else None
+
+
+def _nuisance(project: Project, name: str, default: float) -> Nuisance | None:
+    parameter = project.parameters.get(name)
+    if name not in project.model.expected:
+        return None if name in project.free else Nuisance(default)
+    if parameter is None or parameter.value is not None:
+        return parameter and Nuisance(parameter.value or 0.0)
+    prior = parse_prior(parameter.prior, name)
+    given = prior.argument_values(project.fixed)
+    if max(parameter.min, prior.support[0]) != 0 or parameter.max < math.inf:
+        return None
+    if "rate" in given:
+        shape, rate = given["shape"], given["rate"]
+        return Nuisance(
+            shape / rate,
+            math.sqrt(shape) / rate,
+            "sideband" if shape.is_integer() and name == "b" else "gamma",
+        )
+    if prior.kind == "lognormal":
+        return Nuisance(
+            given["median"], float(f"{given['median'] * (given['factor'] - 1):.12g}"), "lognormal"
+        )
+    if prior.kind in ("gamma", "normal"):
+        return Nuisance(given["mean"], given["sd"], "gamma" if prior.kind == "gamma" else "normal")
+    return None

@@ -1,0 +1,152 @@
+"""A counting experiment's limits in words."""
+
+from __future__ import annotations
+
+import math
+from dataclasses import dataclass
+from typing import TYPE_CHECKING
+
+from bayesgui.inference.result import Result
+from bayesgui.model.counting import Counting, Nuisance
+from bayesgui.report.numbers import last_place, percent, rounded
+from bayesgui.report.sheet import Sheet
+from bayesgui.report.statement import INTERVAL_NAMES, interval_text, unit_of
+from bayesgui.report.tables import prior_name
+
+if TYPE_CHECKING:
+    from bayesgui.inference.limits.comparison import Comparison
+
+_FORMS = {
+    "normal": "Gaussian in A",
+    "lognormal": "Gaussian in ln A",
+    "inverse_normal": "Gaussian in 1/A",
+}
+_INCLUDED = {
+    "all": "all systematics",
+    "sensitivity": "sensitivity alone",
+    "background": "background alone",
+    "none": "no systematics",
+}
+
+
+@dataclass(frozen=True)
+class LimitRow:
+    group: str
+    method: str
+    low: float
+    high: float
+    text: str
+    remark: str = ""
+
+
+def limit_rows(result: Result, comparison: Comparison) -> list[LimitRow]:
+    experiment, place = comparison.experiment, last_place(comparison.bayesian["all"], 3)
+    uncertain = bool(experiment.background.sd or experiment.sensitivity.sd)
+
+    def upper(group: str, method: str, value: float, remark: str = "") -> LimitRow:
+        if not value > 0:
+            remark = "no limit exists" if math.isnan(value) else "negative: the interval is empty"
+        return LimitRow(
+            group,
+            method,
+            0,
+            value,
+            "—" if math.isnan(value) else f"< {rounded(value, place)}",
+            remark,
+        )
+
+    rows = []
+    for key, method in _INCLUDED.items():
+        if key in comparison.bayesian:
+            cost = comparison.bayesian[key] / comparison.bayesian.get("none", math.nan) - 1
+            remark = (
+                f"{cost:+.1%}".replace("-", "−") if key != "none" and math.isfinite(cost) else ""
+            )
+            rows.append(
+                upper(
+                    "Bayesian",
+                    method if uncertain else "upper limit",
+                    comparison.bayesian[key],
+                    remark,
+                )
+            )
+    group = "Frequentist, ignoring the systematics" if uncertain else "Frequentist"
+    lower, unified = comparison.classical_lower, comparison.feldman_cousins
+    rows += [
+        upper(group, "classical upper", comparison.classical_upper),
+        LimitRow(
+            group,
+            "classical lower",
+            max(lower, 0),
+            math.inf,
+            f"> {rounded(lower, place)}",
+            "negative: excludes nothing" * (lower < 0),
+        ),
+        upper(group, "CLs", comparison.cls),
+        LimitRow(group, "Feldman–Cousins", *unified, interval_text([unified], "central", place)),
+    ]
+    forms = list(_FORMS.items())[: 3 if experiment.sensitivity.sd else int(uncertain)]
+    for form, name in forms:
+        method = name if experiment.sensitivity.sd else "Gaussian in b"
+        rows.append(upper("Cousins–Highland", method, comparison.cousins_highland[form]))
+    return rows
+
+
+def limits_sheet(rows: list[LimitRow]) -> Sheet:
+    cells = tuple((row.group, row.method, row.text, row.remark) for row in rows)
+    return Sheet(("approach", "method", "s", ""), cells)
+
+
+def expected_text(expected: dict[str, float]) -> str:
+    place = last_place(expected["median"], 3)
+    low2, low1, median, high1, high2 = (rounded(value, place) for value in expected.values())
+    bands = f"68%: {low1} to {high1}; 95%: {low2} to {high2}"
+    return f"Expected with background alone: {median} ({bands})."
+
+
+def sentence(result: Result, experiment: Counting) -> str:
+    """The result and the method, ready for a paper."""
+    report, signal = result.project.report, result.marginals["s"]
+    pieces = signal.interval(report.interval, report.level)
+    one_sided = report.interval in ("upper", "lower")
+    place = last_place(signal.quantile(report.level), 3) if one_sided else last_place(signal.width)
+    value = (
+        f"{interval_text(pieces, report.interval, place)} {unit_of(result.project, 's')}".strip()
+    )
+    parameter = result.project.parameters["s"]
+    bounds = (
+        "s ≥ 0"
+        if (parameter.min, parameter.max) == (0, math.inf)
+        else f"{parameter.min:g} ≤ s ≤ {parameter.max:g}"
+    )
+    given = [_described("background", experiment.background)]
+    if experiment.sensitivity != Nuisance(1.0):
+        given.append(_described("sensitivity", experiment.sensitivity))
+    uncertain = experiment.background.sd or experiment.sensitivity.sd
+    return (
+        f"With {experiment.events:.0f} event{'s' * (experiment.events != 1)} observed, "
+        f"{'for ' + ' and '.join(given)}, the Bayesian {INTERVAL_NAMES[report.interval]} on the "
+        f"signal is {'s ' * one_sided}{value} at {percent(report.level)} credibility, from a "
+        f"Poisson likelihood and the prior {prior_name(parameter.prior, 's')} for {bounds}"
+        f"{', with the systematic uncertainties marginalised' * bool(uncertain)}."
+    )
+
+
+def _described(what: str, nuisance: Nuisance) -> str:
+    value, sd = nuisance.value, nuisance.sd
+    if not sd:
+        return f"a {what} of {value:g}"
+    count, ratio = nuisance.sideband
+    amount, prior = {
+        "gamma": (f"of {value:g} ± {sd:g}", "gamma prior of that mean and standard deviation"),
+        "normal": (f"of {value:g} ± {sd:g}", "Gaussian prior, cut at zero"),
+        "lognormal": (
+            f"of {value:g}",
+            f"log-normal prior of that median and factor {1 + sd / (value or 1):.4g}",
+        ),
+        "sideband": (
+            f"from {count} sideband events at a ratio of {ratio:g}",
+            f"gamma prior of shape {count + 1} and rate {ratio:g}",
+        ),
+    }[nuisance.shape]
+    return f"a {what} {amount} ({prior})"

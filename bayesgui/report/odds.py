@@ -1,0 +1,23 @@
+"""Odds in words."""
+
+import math
+
+from bayesgui.inference.odds import Odds
+from bayesgui.model.symbols import symbol_of
+from bayesgui.report.numbers import power_of_ten, significant
+
+
+def odds_text(found: Odds) -> str:
+    symbol = symbol_of(found.name)
+    null = f"{symbol} = {found.null:g}"
+    if found.log_odds is None:
+        return (
+            f"There are no odds against {null} until {symbol} has a proper prior: give it a range."
+        )
+    decades = abs(found.log_odds) / math.log(10)
+    if math.isinf(decades):
+        return f"The data are impossible with {null}."
+    ratio = significant(10**decades, 2) if decades < 5 else f"about {power_of_ten(round(decades))}"
+    sides = (f"a free {symbol}", null)[:: 1 if found.log_odds > 0 else -1]
+    caution = "" if found.converged else " Not converged: do not trust this."
+    return f"The data favour {sides[0]} over {sides[1]} by {ratio} to 1.{caution}"

@@ -1,0 +1,36 @@
+import os
+import threading
+
+import pytest
+
+os.environ["QT_QPA_PLATFORM"] = "offscreen"
+os.environ["OPENBLAS_NUM_THREADS"] = "1"
+
+
+@pytest.fixture(autouse=True)
+def private_state(tmp_path, monkeypatch):
+    """No test sees or touches the user's settings and recovered work."""
+    monkeypatch.setenv("BAYESGUI_STATE", str(tmp_path / "state"))
+
+
+@pytest.fixture
+def open_window(qtbot):
+    """Opens the real window. A worker thread that outlives it fails the test."""
+    from driver import Driver
+
+    drivers = []
+
+    def opened(project=None):
+        drivers.append(Driver(qtbot, project))
+        return drivers[-1]
+
+    yield opened
+    for driver in drivers:
+        driver.window.close()
+        driver.window.deleteLater()
+    assert not [thread for thread in threading.enumerate() if "bayesgui" in thread.name]
+
+
+@pytest.fixture
+def user(open_window):
+    return open_window()
