@@ -9,7 +9,8 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from bayesgui import __version__
-from bayesgui.files.project_file import load, save
+from bayesgui.files.lessons import find_project, lesson_files, lesson_title
+from bayesgui.files.project_file import save
 from bayesgui.files.storage import write_bytes
 from bayesgui.inference.odds import odds
 from bayesgui.inference.peak import finite_or_none
@@ -17,6 +18,7 @@ from bayesgui.inference.robustness import parameters_to_check, robustness
 from bayesgui.inference.solve import solve
 from bayesgui.model.counting import SHAPES, Counting, Nuisance
 from bayesgui.model.errors import ImproperPosteriorError, InputError, blame
+from bayesgui.model.lesson import at_step
 from bayesgui.model.project import Project
 from bayesgui.report.draws import draws_csv
 from bayesgui.report.limits import expected_text, limit_rows, limits_sheet, sentence
@@ -55,7 +57,7 @@ def _parser() -> tuple[argparse.ArgumentParser, list[str]]:
     commands = parser.add_subparsers(metavar="COMMAND")
 
     command = commands.add_parser("open", help="open the window (the word can be left out)")
-    command.add_argument("file", nargs="?", help="a project or a data file")
+    command.add_argument("file", nargs="?", help="a project, a data file or a lesson")
     command.set_defaults(act=_open)
 
     command = commands.add_parser("run", help="print a project's result")
@@ -92,6 +94,10 @@ def _parser() -> tuple[argparse.ArgumentParser, list[str]]:
     command.add_argument("--save", metavar="PROJECT", help="also write it as a project file")
     command.add_argument("--json", action="store_true", help="print JSON")
     command.set_defaults(act=_limit)
+
+    command = commands.add_parser("lessons", help="list the lessons")
+    command.add_argument("--json", action="store_true", help="print JSON")
+    command.set_defaults(act=_lessons)
     return parser, list(commands.choices)
 
 
@@ -102,7 +108,7 @@ def _open(options: argparse.Namespace) -> None:
 
 
 def _run(options: argparse.Namespace) -> None:
-    project = load(options.project)
+    project = _first_solvable(find_project(options.project))
     result = solve(project, peak_only=options.peak)
     names = parameters_to_check(project) if options.robustness else []
     studies = [robustness(project, name, result) for name in names]
@@ -122,6 +128,18 @@ def _run(options: argparse.Namespace) -> None:
             [odds_text(found)] if found else []
         )
         print(result_text(result), *more, sep="\n\n")
+
+
+def _first_solvable(project: Project) -> Project:
+    """A lesson's result is that of its first step with something to solve."""
+    steps = (at_step(project, index) for index in range(len(project.steps)))
+    return next((step for step in steps if step.free), project)
+
+
+def _lessons(options: argparse.Namespace) -> None:
+    lessons = [{"name": name, "title": lesson_title(name)} for name in lesson_files()]
+    lines = (f"{k:>2}  {each['name']:<16}{each['title']}" for k, each in enumerate(lessons, 1))
+    print(json.dumps(lessons, indent=2) if options.json else "\n".join(lines))
 
 
 def _free_name(project: Project, name: str) -> str:

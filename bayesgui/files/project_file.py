@@ -37,13 +37,16 @@ def load(path: Location, data_file: Location | None = None) -> Project:
     return loads(text, path.parent, data_file)
 
 
-def loads(text: str, folder: Path, data_file: Location | None = None) -> Project:
+def loads(text: str, folder: Path | None, data_file: Location | None = None) -> Project:
+    """Without a `folder`, a project that names a data file is refused."""
     project = _parse(text)
     data = project.data
     if data.file is None:
         if data_file is not None:
             raise InputError("this project has no data file to replace.", "data.file")
         return project
+    if folder is None:
+        raise InputError("a project inside a figure cannot name a file.", "data.file")
     if data.values or data.simulation:
         raise InputError("give a file, or values or a simulation, but not both.", "data")
     return _with_file(project, folder / data.file if data_file is None else Path(data_file))

@@ -32,7 +32,8 @@ class Board(QWidget):
         footer.setContentsMargins(12, 0, 10, 1)
         for widget in (squeezable(self.readout), self.progress, self.cancel):
             footer.addWidget(widget, int(widget is not self.cancel))
-        below = QVBoxLayout()
+        self.words = QWidget()
+        below = QVBoxLayout(self.words)
         below.setContentsMargins(14, 0, 14, 0)
         below.setSpacing(3)
         below.addWidget(self.table)
@@ -43,7 +44,7 @@ class Board(QWidget):
         for widget in (top, self.notice, self.stale):
             self.column.addWidget(widget)
         self.column.addWidget(self.canvas, 1)
-        self.column.addLayout(below)
+        self.column.addWidget(self.words)
         self.column.addWidget(self.footer)
         self.canvas.hovered.connect(self.readout.setText)
         self.progress.hide()

@@ -10,6 +10,8 @@ from typing import TYPE_CHECKING
 from PySide6.QtGui import QAction, QKeySequence
 from PySide6.QtWidgets import QApplication, QMenu
 
+from bayesgui.files.lessons import lesson_files, lesson_title
+from bayesgui.files.project_file import load
 from bayesgui.gui import help_dialogs
 from bayesgui.gui.theme import THEMES
 from bayesgui.report.text import result_text
@@ -66,6 +68,24 @@ def _pin(window: MainWindow) -> None:
     window.set_ghosts((*window.ghosts[-3:], window.result) if window.result else window.ghosts)
 
 
+def _step(move: int) -> Callable[[MainWindow], None]:
+    return lambda window: window.document.go_to_step(window.document.step + move)
+
+
+def _open(name: str, window: MainWindow) -> None:
+    window.filing.start(load(lesson_files()[name]))
+
+
+def _enlarge(index: int, window: MainWindow) -> None:
+    window.presentation.enlarge(index)
+
+
+def _presenting(title: str, run: Callable[[MainWindow], object], keys: str) -> Command:
+    return Command(
+        f"Lessons/While presenting/{title}", run, keys, enabled=lambda w: w.presentation.on
+    )
+
+
 COMMANDS = [
     Command("File/New/Peak on a background", lambda w: w.filing.new("peak"), "Ctrl+N"),
     Command("File/New/Counting experiment", lambda w: w.filing.new("counting"), "Ctrl+Shift+N"),
@@ -95,6 +115,9 @@ COMMANDS = [
     _overlay("profile", "Profile likelihood"),
     _overlay("heights", "Contours at fractions of the maximum"),
     _overlay("band", "Credible band on the fit"),
+    _overlay("components", "Components of the fit"),
+    _overlay("table", "Tables and sentences"),
+    _overlay("log", "Logarithmic counts"),
     *map(_theme, THEMES),
     Command(
         "View/Lock axes",
@@ -111,6 +134,21 @@ COMMANDS = [
         "Ctrl+Shift+P",
         enabled=lambda w: bool(w.ghosts),
     ),
+    Command("View/Play data arriving", lambda w: w.presentation.play_arrival(), "Ctrl+D"),
+    Command(
+        "Lessons/Present", lambda w: w.presentation.toggle(), "F5", lambda w: w.presentation.on
+    ),
+    Command("Lessons/Next step", _step(1), "PgDown", enabled=lambda w: bool(w.project.steps)),
+    Command("Lessons/Previous step", _step(-1), "PgUp", enabled=lambda w: bool(w.project.steps)),
+    Command("Lessons/Reset step", _step(0), "Ctrl+R", enabled=lambda w: bool(w.project.steps)),
+    _presenting("Forward", _step(1), "Right Down"),
+    _presenting("Back", _step(-1), "Left Up"),
+    _presenting("Return to the step's own state", _step(0), "R"),
+    _presenting("Blank the screen", lambda w: w.presentation.blank(), "B ."),
+    _presenting("Larger", lambda w: w.presentation.scale(1.1), "+ ="),
+    _presenting("Smaller", lambda w: w.presentation.scale(1 / 1.1), "-"),
+    *(_presenting(f"Enlarge plot {k + 1}", partial(_enlarge, k), str(k + 1)) for k in range(4)),
+    _presenting("Stop presenting", lambda w: w.presentation.toggle(), "Esc"),
     Command("Help/Shortcuts", lambda w: help_dialogs.shortcuts(w, w.menus.actions), "F1"),
     Command("Help/About bayesgui", help_dialogs.about),
 ]
@@ -124,6 +162,29 @@ class Menus:
         self.actions: dict[str, QAction] = {}
         for command in COMMANDS:
             self.add(command)
+        self._lessons_listed = False
+        self.menu("Lessons").aboutToShow.connect(self.list_lessons)
+        self.menu("Lessons/Present on").aboutToShow.connect(self._list_screens)
+
+    def list_lessons(self) -> None:
+        """Only when the menu is first opened, since it reads every lesson."""
+        for number, name in enumerate(() if self._lessons_listed else lesson_files(), 1):
+            title = f"{number}. {lesson_title(name)}".replace("/", "∕")
+            self.add(Command(f"Lessons/{title}", partial(_open, name), starts_group=number == 1))
+        self._lessons_listed = True
+
+    def _list_screens(self) -> None:
+        menu, presentation = self.menu("Lessons/Present on"), self._window.presentation
+        menu.clear()
+        for number, screen in enumerate(QApplication.screens(), 1):
+            action = menu.addAction(
+                f"Display {number}: {screen.size().width()} × {screen.size().height()}"
+            )
+            action.setCheckable(True)
+            action.setChecked(screen is (presentation.screen or self._window.screen()))
+            action.triggered.connect(
+                lambda _=False, screen=screen: setattr(presentation, "screen", screen)
+            )
 
     def menu(self, path: str) -> QMenu:
         if path not in self._menus:

@@ -7,6 +7,7 @@ from pathlib import Path
 from PySide6.QtCore import QObject, Signal
 
 from bayesgui.model.errors import InputError
+from bayesgui.model.lesson import at_step
 from bayesgui.model.project import Project
 
 UNDO_STEPS = 500
@@ -21,7 +22,9 @@ class Document(QObject):
 
     def __init__(self, project: Project, parent: QObject) -> None:
         super().__init__(parent)
-        self.project = self._saved = project
+        # A lesson as it was opened, before any step's changes.
+        self.lesson, self.step = project, 0
+        self.project = self._saved = at_step(project, 0)
         self.path: Path | None = None
         self.dragging = False
         self.opened = 0  # counts the projects, so that panels can start afresh
@@ -31,7 +34,7 @@ class Document(QObject):
 
     @property
     def modified(self) -> bool:
-        return not self.project.same_work(self._saved)
+        return not self.project.steps and not self.project.same_work(self._saved)
 
     @property
     def can_undo(self) -> bool:
@@ -42,11 +45,27 @@ class Document(QObject):
         return bool(self._future)
 
     def reset(self, project: Project, path: Path | None = None) -> None:
+        first = at_step(project, 0)
         self.opened += 1
+        self.lesson, self.step, project = project, 0, first
         self._past.clear()
         self._future.clear()
         self.project, self._gesture = project, None
         self.mark_saved(path)
+
+    def go_to_step(self, index: int) -> None:
+        """To that step's own state. Playing with a lesson is not work to be kept."""
+        if not 0 <= index < len(self.lesson.steps):
+            return
+        try:
+            project = at_step(self.lesson, index)
+        except InputError as error:
+            self.rejected.emit(error)
+            return
+        self.step = index
+        self._past.clear()
+        self._future.clear()
+        self._go_to(project)
 
     def mark_saved(self, path: Path | None) -> None:
         self.path, self._saved = path, self.project

@@ -1,7 +1,7 @@
 """What a view wants drawn, as plain data. A mark's `role` picks its look from the theme."""
 
-from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, field
 from typing import Any, Literal
 
 from numpy.typing import NDArray
@@ -139,3 +139,5 @@ class Figure:
     message: str = ""
     # Playing can add nothing more.
     ended: bool = False
+    # Values that a lesson's text can quote, by name.
+    facts: Mapping[str, str] = field(default_factory=dict)

@@ -13,7 +13,9 @@ from PySide6.QtWidgets import QFileDialog, QMessageBox
 
 from bayesgui.files import templates
 from bayesgui.files.data_file import read_data
-from bayesgui.files.project_file import load, save
+from bayesgui.files.embedding import is_picture
+from bayesgui.files.lessons import find_project
+from bayesgui.files.project_file import save
 from bayesgui.files.storage import write_bytes
 from bayesgui.inference.guess import with_guesses
 from bayesgui.model.errors import InputError, NotCountsError
@@ -50,10 +52,13 @@ class Filing:
         """A project, or a data file in a new project."""
         path = Path(file)
         with self.reporting(f"open {path.name}"):
-            if path.suffix.lower() == ".toml":
-                project = load(path)
-                formulate(project)
-                self.start(project, path.absolute())
+            if path.suffix.lower() == ".toml" or is_picture(path) or not path.exists():
+                project = find_project(file)
+                if project.has_model and not project.steps:
+                    formulate(project)
+                # A lesson is never saved over, since what is on screen is only one of its steps.
+                keeps = path.suffix.lower() == ".toml" and not project.steps
+                self.start(project, path.absolute() if keeps else None)
                 return
             try:
                 self.start(templates.for_data(read_data(path), path.name, gaussian))
@@ -82,7 +87,7 @@ class Filing:
 
     def save_to(self, path: Path) -> bool:
         with self.reporting("save"):
-            save(self._document.project, path)
+            save(self._document.project.replace(steps=()), path)
             self._document.mark_saved(path)
             return True
         return False

@@ -6,6 +6,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 
 from bayesgui.gui.figure import Figure
+from bayesgui.gui.typeset import typeset
 from bayesgui.gui.views.pages import PAGES, figures, page_name
 from bayesgui.gui.views.stage import Refusal, Stage
 from bayesgui.inference.control import quietly
@@ -13,7 +14,8 @@ from bayesgui.inference.distribution import Span
 from bayesgui.inference.result import Result
 from bayesgui.inference.solve import solve_in_stages
 from bayesgui.model.errors import ImproperPosteriorError, InputError
-from bayesgui.model.project import Project
+from bayesgui.model.project import Project, Step
+from bayesgui.report.narration import pieces
 
 
 @dataclass(frozen=True)
@@ -35,6 +37,7 @@ class Studio:
         self._held: dict[str, Span] = {}
         self._carried: dict[object, object] = {}
         self._subject = ("", "")
+        self._steps: tuple[Step, ...] = ()
 
     def scenes(
         self, project: Project, dragging: bool = False, ghosts: Sequence[Result] = ()
@@ -43,6 +46,9 @@ class Studio:
             self._subject, self._held = (project.view.page, project.title), {}
         last = self._last if self._last and self._last.project.same_work(project) else None
         due = 0.0
+        for step in project.steps if project.steps is not self._steps else ():
+            _typeset_ahead(step)
+        self._steps = project.steps
         for outcome in [last.outcome] if last else _outcomes(project):
             progress = outcome.progress if isinstance(outcome, Result) else 1
             if progress < 1 and (time.monotonic() < due or PAGES[page_name(project)].slow):
@@ -60,6 +66,8 @@ class Studio:
     def _drawn(self, stage: Stage, progress: float) -> Iterator[Scene]:
         result = stage.outcome if isinstance(stage.outcome, Result) else None
         fault = None if isinstance(stage.outcome, Result) else stage.outcome
+        if not stage.project.free and PAGES[page_name(stage.project)].standalone:
+            fault = None
         try:
             for figure in quietly(figures(stage)):
                 self._held, stage.ranges = self._held | stage.ranges, {}
@@ -73,6 +81,14 @@ class Studio:
 
 def final_scene(project: Project, ghosts: Sequence[Result] = ()) -> Scene:
     return deque(Studio().scenes(project, ghosts=ghosts), maxlen=1)[0]
+
+
+def _typeset_ahead(step: Step) -> None:
+    """So that the GUI thread finds the formulas in the cache."""
+    for text in (step.title, step.suggestion, *step.text.split("\n\n")):
+        for piece, is_latex in pieces(text):
+            if is_latex:
+                typeset(piece, "black", text.strip() != f"${piece}$")
 
 
 def _outcomes(project: Project) -> Iterator[Result | Refusal]:

@@ -42,6 +42,7 @@ LOOKS = {
     "series3": ("purple", LONG_DASH, 2.0),
     "series4": ("orange", DOT, 2.2),
     "series5": ("ink", (1.0, 3.5), 2.0),
+    "profile": ("ink", LONG_DASH, 1.5),
     "bar": ("muted", SOLID, 3.0),
 }
 LOOKS |= {f"thin {role}": (*look[:2], 1.3) for role, look in LOOKS.items() if "series" in role}

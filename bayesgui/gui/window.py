@@ -14,6 +14,7 @@ from bayesgui.gui.document import Document
 from bayesgui.gui.filing import Filing
 from bayesgui.gui.panels.page_bar import PageBar
 from bayesgui.gui.panels.sides import Answer, Question
+from bayesgui.gui.presentation import Presentation
 from bayesgui.gui.studio import Scene, Studio
 from bayesgui.gui.theme import THEMES, Style
 from bayesgui.gui.widgets.form import Form
@@ -32,6 +33,8 @@ class MainWindow(QMainWindow):
     filing: Filing
     menus: Menus
     board: Board
+    presentation: Presentation
+    splitter: QSplitter
 
     def __init__(self, project: Project) -> None:
         super().__init__()
@@ -42,7 +45,7 @@ class MainWindow(QMainWindow):
         self.theme = "light"
         self._studio, self._worker = Studio(), Worker(self)
         self._late = QTimer(self, singleShot=True, interval=LATE_MS)
-        self._done = 0
+        self._done, self._opened = 0, -1
         self._rejection: InputError | None = None
         self._explaining: Form | None = None
         self._worker.produced.connect(self._show_scene)
@@ -76,7 +79,7 @@ class MainWindow(QMainWindow):
     def set_theme(self, name: str) -> None:
         self.theme = name
         dress(self, THEMES[name])
-        self.board.canvas.set_look(Style(THEMES[name], self.board.canvas.look.em))
+        self.presentation.fit()
         self._follow()
 
     def set_ghosts(self, ghosts: tuple[Result, ...]) -> None:
@@ -88,6 +91,7 @@ class MainWindow(QMainWindow):
         if event.spontaneous() and not self.filing.may_discard():
             event.ignore()
             return
+        self.presentation.stop_arrival()
         self._late.stop()
         self.answer.algorithm.play.setChecked(False)
         for worker in self.findChildren(Worker):
@@ -105,31 +109,25 @@ class MainWindow(QMainWindow):
         )
 
     def resizeEvent(self, event: object) -> None:
-        if hasattr(self, "board"):
-            self.fit_type()
-
-    def fit_type(self) -> None:
-        """The plots' type grows a little with the window."""
-        em = min(max(round(min(self.width() / 120, self.height() / 68)), 13), 18)
-        if em != self.board.canvas.look.em:
-            self.board.canvas.set_look(Style(THEMES[self.theme], em))
+        if hasattr(self, "splitter"):
+            self.presentation.fit()
 
     def _build(self) -> None:
         dress(self, THEMES[self.theme])
         self.setWindowIcon(QIcon(str(RESOURCES / "icons" / "bayesgui.svg")))
         self.setAcceptDrops(True)
+        self.presentation = Presentation(self)
         self.filing, self.menus = Filing(self), Menus(self)
         self.question, self.answer = Question(self.document), Answer(self.document)
         self.page_bar = PageBar(self.document, self.menus.menu("View/Show"))
         self.forms: list[Form] = [self.question, self.page_bar, self.answer]
         self.board = Board(self.document, Style(THEMES[self.theme]), self.page_bar)
         self.sides = SideBar(self.question, "The question"), SideBar(self.answer, "The answer")
-        splitter = QSplitter(handleWidth=1)
+        self.splitter = splitter = QSplitter(handleWidth=1)
         for widget in (self.sides[0], self.board, self.sides[1]):
             splitter.addWidget(widget)
         splitter.setStretchFactor(1, 1)
         splitter.setCollapsible(1, False)
-        splitter.setSizes([284, 730, 264])
         self.setCentralWidget(splitter)
         self.question.data.file_wanted.connect(self.filing.choose_data)
         self.board.cancel.clicked.connect(self._cancel)
@@ -147,9 +145,19 @@ class MainWindow(QMainWindow):
         for form in self.forms:
             form.refresh(document.project)
         self.menus.refresh()
+        if self._opened != document.opened:
+            self._opened = document.opened
+            self._make_room()
         name = document.path.name if document.path else document.project.title or "Untitled"
         self.setWindowTitle(f"{name.replace('[*]', '')}[*] — bayesgui")
         self.setWindowModified(document.modified)
+
+    def _make_room(self) -> None:
+        """A lesson's text needs a wider column."""
+        left, right = 284, 330 if self.project.steps else 264
+        self.splitter.setSizes([left, max(self.width() - left - right, 300), right])
+        if self.presentation.on:
+            self.presentation.fit()
 
     def _show_scene(self, number: int, scene: Scene) -> None:
         current = number == self._worker.latest
@@ -167,6 +175,8 @@ class MainWindow(QMainWindow):
         self.board.show_figure(scene.figure)
         self.board.show_progress(scene.figure.progress)
         self.answer.result.show_numbers(scene.result, THEMES[self.theme])
+        if scene.project.steps is self.project.steps:
+            self.answer.lesson.show_scene(scene, self.presentation.text_style())
         self.answer.algorithm.note_end(scene.figure.ended and current)
         if scene.result and scene.project.parameters.keys() == self.project.parameters.keys():
             for form in self.forms:

@@ -6,8 +6,11 @@ import numpy as np
 
 from bayesgui.inference.particles.mixture import systematic
 from bayesgui.inference.result import Result
+from bayesgui.model.errors import InputError
 from bayesgui.model.expression import Array, Node, names_in
+from bayesgui.model.problem import formulate
 from bayesgui.model.program import Program
+from bayesgui.model.project import Project
 
 CURVE_POINTS = 120
 
@@ -97,23 +100,38 @@ def fitted(result: Result) -> tuple[Array, Array]:
     return mean, width
 
 
+@dataclass(frozen=True)
+class Prediction:
+    """Values that the first datum could take, and their probability or density."""
+
+    values: Array
+    density: Array
+    observed: float | None
+    moments: tuple[float, float] | None  # the mean and the variance, for counts
+
+
 @np.errstate(all="ignore")
-def predicted_datum(result: Result) -> tuple[Array, Array]:
-    """Values that a repeat of the first datum could take, and their probability or density."""
-    problem = result.posterior.problem
-    program, noise = (
-        result.posterior.program([problem.mean, problem.formulas.width]),
-        problem.formulas.noise,
-    )
-    points = draws(result, 300)
+def predicted_datum(subject: Result | Project) -> Prediction:
+    """Averaged over a result's posterior, or for a project whose parameters are all fixed."""
+    if isinstance(subject, Result):
+        problem, points = subject.posterior.problem, draws(subject, 300)
+    else:
+        problem, points = formulate(subject), np.empty((1, 0))
+    noise, y = problem.formulas.noise, problem.data.y
+    constants = problem.constants if y.size else problem.constants | {"x": 0.0, "error": 1.0}
+    program = Program([problem.mean, problem.formulas.width], problem.names, constants)
     mean, width = (
-        np.broadcast_to(a, (300, result.data.y.size))[:, :1] for a in program(*points.T[..., None])
+        np.broadcast_to(a, (len(points), y.size or 1))[:, :1] for a in program(*points.T[..., None])
     )
-    possible = ((width > 0) & (noise.has_width | (mean >= 0)))[:, 0]
+    possible = (np.isfinite(mean) & (width > 0) & (noise.has_width | (mean >= 0)))[:, 0]
+    if not possible.any():
+        raise InputError("these values give no possible datum.", "model.expected")
     mean, width = mean[possible], width[possible]
     low, high = np.quantile(mean, (0.01, 0.99))
-    spread = 3.2 * (np.median(width) if noise.has_width else np.sqrt(high + 1) / 1.4)
-    values = np.linspace(low - spread, high + spread, 80)
+    spread = 3.4 * (np.median(width) if noise.has_width else np.sqrt(high + 1))
+    values, moments = np.linspace(low - spread, high + spread, 80), None
     if not noise.has_width:
         values = np.unique(np.maximum(values.round(), 0))
-    return values, noise.density(values, mean, width).mean(axis=0)
+        moments = float(mean.mean()), float(mean.mean() + mean.var())
+    observed = float(y[0]) if y.size else None
+    return Prediction(values, noise.density(values, mean, width).mean(axis=0), observed, moments)

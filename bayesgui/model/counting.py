@@ -71,7 +71,7 @@ class Counting:
         return self.put_into(blank).with_view(page="limits")
 
     def put_into(self, project: Project) -> Project:
-        """Only what differs is written, so units and hand-made priors stay."""
+        """Only what differs is written, so units and priors stay."""
         old, parameters = counting_of(project), dict(project.parameters)
         for name, field in (("A", "sensitivity"), ("b", "background")):
             if not old or getattr(old, field) != getattr(self, field) or name not in parameters:

@@ -79,6 +79,9 @@ def all_columns(project: Project) -> Columns:
 def selected_columns(project: Project) -> Columns:
     columns = all_columns(project)
     keep = selection(project.data, columns)
+    if project.data.arrived is not None:
+        rows = np.random.default_rng(0).permutation(np.flatnonzero(keep))
+        keep[rows[max(project.data.arrived, 1) :]] = False
     return columns if keep.all() else {name: column[keep] for name, column in columns.items()}
 
 

@@ -48,6 +48,11 @@ class Problem:
 
 def formulate(project: Project, bin_order: int = BIN_ORDER) -> Problem:
     """Raises InputError, with the key at fault, for anything that is wrong with the project."""
+    if not project.has_model:
+        raise InputError(
+            "there is no model to solve. "
+            + ("Open this lesson in the window." if project.steps else "Add a [model] section.")
+        )
     if not 0 < project.report.level < 1:
         level = f"{project.report.level:g}"
         raise InputError(f"must lie between 0 and 1, such as 0.9, not {level}.", "report.level")

@@ -53,6 +53,8 @@ class Data(Section, frozen=True):
     rebin: int = 1
     range: tuple[float, float] | None = None
     exclude: tuple[tuple[float, float], ...] = ()
+    # Use only this many of the selected rows, as if the rest had yet to arrive.
+    arrived: int | None = None
     simulation: Simulation | None = None
 
     def __post_init__(self) -> None:
@@ -68,6 +70,7 @@ class Parameter(Section, frozen=True):
     unit: str = ""
     label: str = ""
     start: float | None = None
+    whole: bool = False  # its slider takes whole numbers only
     # Formulas that set value, min, max or start from the data, whenever new data are chosen.
     guess: dict[Literal["value", "min", "max", "start"], str] = {}
 
@@ -93,6 +96,23 @@ class Algorithm(Section, frozen=True):
     stride: float = 1.0
 
 
+class Variant(Section, frozen=True):
+    """Another project to compare with, as changes to this one."""
+
+    name: str
+    set: dict[str, Any] = {}
+
+
+class Step(Section, frozen=True):
+    """One step of a lesson. Its changes add to those of the steps before."""
+
+    title: str
+    text: str
+    suggestion: str = ""
+    sliders: tuple[str, ...] = ()
+    set: dict[str, Any] = {}
+
+
 class View(Section, frozen=True):
     """What the window shows. No result depends on it."""
 
@@ -102,23 +122,25 @@ class View(Section, frozen=True):
     against: str = ""
     null: float | None = None
     pair: tuple[str, ...] = ()
-    show: tuple[str, ...] = ("truth", "ellipse", "conditional", "band")
+    show: tuple[str, ...] = ("truth", "ellipse", "conditional", "band", "table", "components")
     slices: dict[str, float] = {}
     between: tuple[float, float] | None = None
     ranges: dict[str, tuple[float, float]] = {}
     algorithm: Algorithm | None = None
+    variants: tuple[Variant, ...] = ()
 
 
 class Project(Section, frozen=True, kw_only=True):
     """Each section may also be given as a dict, and a fixed parameter as a number."""
 
     title: str = ""
-    model: Model
+    model: Model = Model("", "poisson")
     data: Data = Data()
     parameters: dict[str, Parameter] = {}
     derived: dict[str, str] = {}
     report: Report = Report()
     view: View = View()
+    steps: tuple[Step, ...] = ()
 
     def __post_init__(self) -> None:
         for key, kind in (("model", Model), ("data", Data), ("report", Report), ("view", View)):
@@ -134,6 +156,8 @@ class Project(Section, frozen=True, kw_only=True):
         }
         force_setattr(self, "parameters", parameters)
         force_setattr(self, "derived", _convert(self.derived, dict[str, str], "derived"))
+        if not (isinstance(self.steps, tuple) and all(isinstance(s, Step) for s in self.steps)):
+            force_setattr(self, "steps", _convert(self.steps, tuple[Step, ...], "steps"))
         force_setattr(self, "title", _convert(self.title, str, "title"))
 
     @classmethod
@@ -141,13 +165,15 @@ class Project(Section, frozen=True, kw_only=True):
         for key in document:
             if key not in cls.__struct_fields__:
                 raise InputError(_unknown(key, cls))
-        if "model" not in document:
-            raise InputError("the section [model] is missing.")
         return cls(**document)
 
     def to_dict(self) -> dict[str, Any]:
         document: dict[str, Any] = msgspec.to_builtins(self, enc_hook=_encode)
         return document
+
+    @property
+    def has_model(self) -> bool:
+        return self.model.expected != ""
 
     @property
     def free(self) -> list[str]:
@@ -180,6 +206,8 @@ class Project(Section, frozen=True, kw_only=True):
 
     def with_parameter(self, name: str, **changes: Any) -> Self:
         old = self.parameters[name]
+        if old.whole and changes.get("value") is not None and math.isfinite(changes["value"]):
+            changes["value"] = float(round(changes["value"]))
         guess = {key: text for key, text in old.guess.items() if key not in changes}
         new = old.replace(guess=guess, **changes)
         project = self.replace(parameters=self.parameters | {name: new})
@@ -204,12 +232,17 @@ class Project(Section, frozen=True, kw_only=True):
 
 
 T = TypeVar("T")
-_NESTED: dict[str, type] = {"simulation": Simulation, "algorithm": Algorithm}
+_NESTED: dict[str, type] = {
+    "simulation": Simulation,
+    "algorithm": Algorithm,
+    "variants": Variant,
+    "steps": Step,
+}
 
 
 def _convert(value: object, kind: type[T], key: str) -> T:
-    if isinstance(value, Section) and isinstance(value, kind):
-        return value
+    if isinstance(value, Section) and type(value) is kind:
+        return value  # type: ignore[return-value, unused-ignore]
     try:
         return msgspec.convert(_plain(value), kind, dec_hook=_decode)
     except msgspec.ValidationError as error:
@@ -217,7 +250,7 @@ def _convert(value: object, kind: type[T], key: str) -> T:
             raise error.__cause__ from None
         reason, _, place = str(error).replace("`", "'").partition(" - at '$")
         if unknown := re.fullmatch(r"Object contains unknown field '(.*)'", reason, re.DOTALL):
-            reason = _unknown(unknown[1], _NESTED.get(place.strip(".'"), kind))
+            reason = _unknown(unknown[1], _NESTED.get(re.sub(r"[^a-z]", "", place) or key, kind))
         elif missing := re.fullmatch(r"Object missing required field '(.*)'", reason):
             reason = f"the key '{missing[1]}' is missing."
         raise InputError(reason, key + place.rstrip("'")) from None

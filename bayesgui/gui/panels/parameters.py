@@ -58,6 +58,7 @@ class ParameterRow(Form):
         self.watch(lambda p: _caption(p.parameters[name]), caption.setText)
         self.watch(self._is_free, lambda free: toggle.setText("free" if free else "fixed"))
         self.watch(self._is_free, toggle.setChecked)
+        self.watch(lambda project: project.has_model, toggle.setVisible)
         self.rebuilt(self._is_free, self._build)
 
     def show_result(self, result: Result) -> None:

@@ -5,6 +5,7 @@ from bayesgui.gui.panels.algorithm import AlgorithmPanel
 from bayesgui.gui.panels.compare import ComparePanel
 from bayesgui.gui.panels.counting import CountingPanel, is_counting
 from bayesgui.gui.panels.data import DataPanel
+from bayesgui.gui.panels.lesson import LessonPanel
 from bayesgui.gui.panels.model import DerivedPanel, ModelPanel
 from bayesgui.gui.panels.parameters import ParametersPanel
 from bayesgui.gui.panels.result import ResultPanel
@@ -26,7 +27,10 @@ class Question(_Side):
         super().__init__(document)
         self.model, self.data = ModelPanel(document), DataPanel(document)
         self.section("Counting experiment", CountingPanel(document), is_counting)
-        general = [self.section("Model", self.model), self.section("Data", self.data)]
+        general = [
+            self.section(title, panel, lambda p: p.has_model)
+            for title, panel in (("Model", self.model), ("Data", self.data))
+        ]
         general.append(self.section("Parameters", ParametersPanel(document)))
         # A counting experiment's own panel says it all, so the general ones start folded.
         self.watch(
@@ -37,17 +41,19 @@ class Question(_Side):
         )
 
 
-class Answer(_Side):
+class Answer(Form):
     def __init__(self, document: Document) -> None:
         super().__init__(document)
+        self.lesson = self.add(LessonPanel(document), lambda project: bool(project.steps))
+        self.general = side = self.add(_Side(document))
         self.result, self.algorithm = ResultPanel(document), AlgorithmPanel(document)
-        self.section("Result", self.result)
-        self.section(
+        side.section("Result", self.result, lambda p: p.has_model and bool(p.free or not p.steps))
+        side.section(
             "Newton and other algorithms",
             self.algorithm,
             lambda p: len(p.free) > 1 and page_name(p) == "posterior",
         )
-        self.section("More priors", ComparePanel(document), lambda p: page_name(p) == "priors")
-        self.section(
+        side.section("More priors", ComparePanel(document), lambda p: page_name(p) == "priors")
+        side.section(
             "Derived quantities", DerivedPanel(document), lambda p: page_name(p) == "intervals"
         )

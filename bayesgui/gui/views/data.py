@@ -4,7 +4,8 @@ import re
 
 import numpy as np
 
-from bayesgui.gui.figure import Area, Axis, Curve, Mark, Plot, Points, Rule
+from bayesgui.gui.figure import Area, Axis, Curve, Mark, Plot, Points
+from bayesgui.gui.views.datum import datum_plot
 from bayesgui.gui.views.stage import Stage, padded
 from bayesgui.inference.distribution import Span
 from bayesgui.inference.prediction import curves, predicted_datum
@@ -27,7 +28,7 @@ def column_title(project: Project, role: str) -> str:
 def data_plot(stage: Stage) -> Plot:
     data, project = stage.result.data, stage.project
     if data.y.size == 1:
-        return predicted_plot(stage)
+        return datum_plot(stage, predicted_datum(stage.result))
     error = data.columns.get("error") if project.model.noise != "poisson" else None
     x_range = stage.frame("data x", x_extent(data.x))
     marks = data_marks(
@@ -42,31 +43,6 @@ def data_plot(stage: Stage) -> Plot:
     x = Axis(column_title(project, "x"), x_range, "data x", whole=bool((data.x % 1 == 0).all()))
     y = Axis(column_title(project, "y"), stage.frame("data y", y_range), "data y")
     return Plot("data", x, y, marks + fit if data.y.size > AS_POINTS else fit + marks)
-
-
-def predicted_plot(stage: Stage) -> Plot:
-    """For a single datum: where the posterior expects a repeat of it to fall."""
-    values, density = predicted_datum(stage.result)
-    counted, observed = stage.project.model.noise == "poisson", float(stage.result.data.y[0])
-    label = "a repeat, as predicted"
-    if counted and values.size < 60:
-        x, y = (
-            np.repeat(values, 4) + np.tile([-0.4, -0.4, 0.4, 0.4], values.size),
-            np.kron(density, [0, 1, 1, 0]),
-        )
-    else:
-        x, y = values, density
-    marks: list[Mark] = [Area(x, 0, y, "posterior"), Curve(x, y, "contour", label)]
-    marks.append(Rule("data", "observed", x=observed))
-    span = stage.frame("datum", padded((min(x[0], observed), max(x[-1], observed)), share=0.03))
-    height = stage.frame("datum height", (0, 1.12 * density.max()))
-    title = column_title(stage.project, "y")
-    return Plot(
-        "data",
-        Axis(title, span, "datum", whole=counted),
-        Axis("probability", height, ticks=counted),
-        marks,
-    )
 
 
 def fit_marks(stage: Stage) -> list[Mark]:

@@ -41,7 +41,15 @@ def limits_page(stage: Stage) -> Iterator[Figure]:
             _coverage(stage, repeated, fresh),
         ]
         note = sentence(result, comparison.experiment)
-        return Figure(plots, (1, 1.25), (1.15, 1), note, progress=1 if fresh else 0.5)
+        facts = {row.method: row.text for row in rows}
+        return Figure(
+            plots,
+            (1, 1.25),
+            (1.15, 1),
+            note if stage.shows("table") else "",
+            progress=1 if fresh else 0.5,
+            facts=facts,
+        )
 
     if "repeated" not in stage.memory:
         yield figure(stage.carried.get("repeated"), fresh=False)  # type: ignore[arg-type]

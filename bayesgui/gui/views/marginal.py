@@ -9,6 +9,7 @@ from bayesgui.gui.figure import Area, Axis, Curve, Figure, Handle, Mark, Move, P
 from bayesgui.gui.views.stage import Stage
 from bayesgui.inference.distribution import Distribution, Span
 from bayesgui.inference.profile import profile_likelihood
+from bayesgui.inference.result import Result
 from bayesgui.inference.slices import change_of_variable, gaussian_approximation
 from bayesgui.model.project import INTERVAL_KINDS, Project
 from bayesgui.model.symbols import symbol_of
@@ -31,6 +32,14 @@ def shaded(
     clipped = [(max(low, span[0]), min(high, span[1])) for low, high in pieces]
     outlines = [each.outline(piece, 40) for piece in clipped if piece[0] < piece[1]]
     return [Area(x, 0, density / top, role, label) for x, density in outlines]
+
+
+def profile_curve(stage: Stage, result: Result, name: str, axis: Axis, height: float) -> Curve:
+    x = np.linspace(*np.clip(axis.range, *result.marginals[name].bounds), 91)
+    profile = stage.remember(
+        (result, name, axis.range), lambda: profile_likelihood(result, name, x)
+    )
+    return Curve(x, height * profile, "profile", "profile likelihood")
 
 
 def marginal_plot(
@@ -58,11 +67,7 @@ def marginal_plot(
             )
         )
     if stage.shows("profile") and stage.result.progress == 1:
-        x = np.linspace(*np.clip(axis.range, *each.bounds), 91)
-        profile = stage.remember(
-            ("profile", name, axis.range), lambda: profile_likelihood(stage.result, name, x)
-        )
-        marks.append(Curve(x, profile * each.top / top, "likelihood", "profile likelihood"))
+        marks.append(profile_curve(stage, stage.result, name, axis, each.top / top))
     floor = 0.0
     if conditional:
         floor = -0.3
@@ -111,7 +116,11 @@ def intervals_page(stage: Stage) -> Iterator[Figure]:
     if stage.project.view.between:
         note = f"P({between}) = {percent(each.probability(low, high))}"
     plot = replace(plot, marks=marks, handles=handles)
-    yield Figure([plot], note=note, table=_intervals_sheet(each, name, report.level, place))
+    yield Figure(
+        [plot],
+        note=note,
+        table=_intervals_sheet(each, name, report.level, place) if stage.shows("table") else None,
+    )
 
 
 def _end_mover(other_end: float) -> Move:

@@ -1,0 +1,64 @@
+"""The distribution of one datum: with every parameter fixed, or as the posterior predicts it."""
+
+from collections.abc import Iterator
+from dataclasses import replace
+
+import numpy as np
+
+from bayesgui.gui.figure import Area, Axis, Curve, Figure, Mark, Plot, Rule
+from bayesgui.gui.views.stage import Stage, padded
+from bayesgui.inference.prediction import Prediction, predicted_datum
+from bayesgui.report.numbers import rounded
+
+
+def datum_plot(stage: Stage, prediction: Prediction) -> Plot:
+    values, density, counted = (
+        prediction.values,
+        prediction.density,
+        stage.project.model.noise == "poisson",
+    )
+    x, y = values, density
+    if counted and values.size < 70:
+        x, y = (
+            np.repeat(values, 4) + np.tile([-0.4, -0.4, 0.4, 0.4], values.size),
+            np.kron(density, [0, 1, 1, 0]),
+        )
+    marks: list[Mark] = [Area(x, 0, y, "posterior"), Curve(x, y, "contour", "predicted")]
+    ends = [float(x[0]), float(x[-1])]
+    if prediction.observed is not None:
+        marks.append(Rule("data", "observed", x=prediction.observed))
+        ends.append(prediction.observed)
+    span = stage.frame("datum", padded((min(ends), max(ends)), share=0.03))
+    height = Axis(
+        "probability",
+        stage.frame("datum height", (0, 1.12 * density.max())),
+        "datum height",
+        ticks=counted,
+    )
+    return Plot(
+        "data", Axis("counts" if counted else "y", span, "datum", whole=counted), height, marks
+    )
+
+
+def datum_page(stage: Stage) -> Iterator[Figure]:
+    prediction = predicted_datum(stage.result if stage.project.free else stage.project)
+    plot, facts = datum_plot(stage, prediction), {}
+    if moments := prediction.moments:
+        mean, variance = moments
+        facts = {
+            "mean": rounded(mean, -2),
+            "variance": rounded(variance, -2),
+            "sd": rounded(variance**0.5, -2),
+        }
+        spread = Curve(
+            [mean - variance**0.5, mean + variance**0.5],
+            [0.97 * plot.y.range[1]] * 2,
+            "conditional interval",
+            "mean ± sd",
+        )
+        plot = replace(plot, marks=[*plot.marks, Rule("mean", "mean", x=mean), spread])
+    yield Figure(
+        [plot],
+        facts=facts,
+        note=f"Mean {facts['mean']}, variance {facts['variance']}." if facts else "",
+    )

@@ -1,0 +1,60 @@
+"""A lesson's text, with its numbers taken from the live result."""
+
+import re
+from collections.abc import Mapping
+
+from bayesgui.inference.result import Result
+from bayesgui.model.project import Project
+from bayesgui.report.numbers import last_place, percent, rounded, significant
+from bayesgui.report.statement import place_of, statement
+
+UNKNOWN = "…"
+
+
+def pieces(text: str) -> list[tuple[str, bool]]:
+    """The text cut at each $, with whether a piece is LaTeX."""
+    return [(piece, bool(k % 2)) for k, piece in enumerate(text.split("$")) if piece]
+
+
+def filled(text: str, project: Project, result: Result | None, facts: Mapping[str, str]) -> str:
+    """Each {name} or {name.summary} as its value. `facts` are those that the page adds."""
+
+    def value(match: re.Match[str]) -> str:
+        if (key := match[1]) in facts:
+            return facts[key]
+        if key == "level":
+            return percent(project.report.level)
+        if key in project.fixed:
+            return f"{project.fixed[key]:g}".replace("-", "−")
+        return fact(result, key) if result else UNKNOWN
+
+    return re.sub(r"\{([^{}]+)\}", value, text)
+
+
+def fact(result: Result, key: str) -> str:
+    name, _, summary = key.partition(".")
+    peak, level = result.peak, result.project.report.level
+    if key == "correlation" and len(peak.names) > 1:
+        return rounded(peak.correlation[0, 1], -2)
+    if key == "points":
+        return str(result.data.y.size)
+    if name not in result.marginals:
+        return UNKNOWN
+    each = result.marginals[name]
+    if summary in ("", "interval"):
+        said = statement(result, name)
+        return (said.interval if summary else said.headline).replace(" ", "\N{NO-BREAK SPACE}")
+    if summary == "percent":
+        return f"{100 * (each.mean or 0):.0f}%"
+    spreads = {"sd": each.sd, "curvature_sd": each.curvature_sd, "width": each.width}
+    if name in peak.names:
+        k = peak.names.index(name)
+        spreads |= {"marginal_sd": peak.marginal_sd[k], "conditional_sd": peak.conditional_sd[k]}
+    if summary in spreads:
+        return significant(spreads[summary], 2)
+    if summary not in ("mode", "mean", "median", "upper", "lower"):
+        return UNKNOWN
+    found, place = each.summary(level)[summary], place_of(each)
+    if summary == "upper":
+        place = max(min(place, last_place(abs(found), 3)), place - 1, each.last_place)
+    return rounded(found, place)
