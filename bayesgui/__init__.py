@@ -1,6 +1,7 @@
 """Bayesian parameter estimation and limits that you can see and touch."""
 
-from typing import TYPE_CHECKING
+from dataclasses import replace
+from typing import TYPE_CHECKING, Any
 
 from bayesgui.files.data_file import read_data
 from bayesgui.files.project_file import load, save
@@ -9,8 +10,10 @@ from bayesgui.inference.solve import solve
 from bayesgui.model.counting import Counting, Nuisance
 from bayesgui.model.errors import ImproperPosteriorError, InputError
 from bayesgui.model.project import Data, Model, Parameter, Project, Report, Simulation, View
+from bayesgui.report.markup import result_html
 
 if TYPE_CHECKING:
+    from bayesgui.gui.export.exporting import Picture
     from bayesgui.gui.window import MainWindow
 
 __version__ = "0.1.0"
@@ -27,12 +30,30 @@ __all__ = [
     "Result",
     "Simulation",
     "View",
+    "figure",
     "load",
     "read_data",
     "save",
     "show",
     "solve",
 ]
+
+# Attached here because inference does not know how results are reported.
+Result._repr_html_ = result_html  # type: ignore[attr-defined]
+
+
+def figure(
+    subject: Project | Result, view: str = "", size: str = "two-columns", **options: Any
+) -> "Picture":
+    """To show in a notebook, or to save. `options` are dpi, font, theme, transparent and embed."""
+    from bayesgui.gui.startup import start_qt
+
+    start_qt(needs_screen=False, may_use_screen=True)
+    from bayesgui.gui.export.exporting import Picture
+    from bayesgui.gui.export.format import sized
+
+    project = subject.project if isinstance(subject, Result) else subject
+    return Picture(project, replace(sized(size), **options), view)
 
 
 def show(project: Project | None = None) -> "MainWindow":

@@ -6,11 +6,14 @@ import json
 import re
 import sys
 from collections.abc import Sequence
+from dataclasses import replace
+from functools import partial
 from pathlib import Path
 
 from bayesgui import __version__
+from bayesgui.batch import run_batch
 from bayesgui.files.lessons import find_project, lesson_files, lesson_title
-from bayesgui.files.project_file import save
+from bayesgui.files.project_file import load_without_data, save
 from bayesgui.files.storage import write_bytes
 from bayesgui.inference.odds import odds
 from bayesgui.inference.peak import finite_or_none
@@ -22,6 +25,7 @@ from bayesgui.model.lesson import at_step
 from bayesgui.model.project import Project
 from bayesgui.report.draws import draws_csv
 from bayesgui.report.limits import expected_text, limit_rows, limits_sheet, sentence
+from bayesgui.report.markup import SUFFIXES, table_text
 from bayesgui.report.numbers import read_level, read_number
 from bayesgui.report.odds import odds_text
 from bayesgui.report.text import result_text, robustness_text
@@ -39,7 +43,7 @@ def main(arguments: Sequence[str] | None = None) -> int:
         words.insert(0, "open")
     options = parser.parse_args(words)
     try:
-        return options.act(options) or 0
+        return (_batch if getattr(options, "data", None) else options.act)(options) or 0
     except (InputError, ImproperPosteriorError) as error:
         print(f"bayesgui: {error}", file=sys.stderr)
         return BAD_INPUT if isinstance(error, InputError) else IMPROPER
@@ -66,6 +70,12 @@ def _parser() -> tuple[argparse.ArgumentParser, list[str]]:
     depth.add_argument("--peak", action="store_true", help="stop at the maximum and its error bars")
     depth.add_argument("--robustness", action="store_true", help="also try several priors")
     depth.add_argument("--odds", metavar="NAME", help="also give the odds against NAME = 0")
+    depth.add_argument(
+        "--data", nargs="+", metavar="FILE", help="apply it to each file, and write one CSV"
+    )
+    command.add_argument(
+        "-o", "--output", metavar="FILE", help="with --data: the CSV (default: standard output)"
+    )
     command.add_argument("--draws", metavar="FILE", help="write draws from the posterior as CSV")
     command.add_argument("--json", action="store_true", help="print JSON")
     command.set_defaults(act=_run)
@@ -95,6 +105,33 @@ def _parser() -> tuple[argparse.ArgumentParser, list[str]]:
     command.add_argument("--json", action="store_true", help="print JSON")
     command.set_defaults(act=_limit)
 
+    command = commands.add_parser("export", help="write a figure or a table, with no display")
+    command.add_argument("project", help="a project file or a lesson")
+    command.add_argument(
+        "-o",
+        "--output",
+        required=True,
+        metavar="FILE",
+        help=".png .svg .pdf .gif, or a table: .md .tex .csv",
+    )
+    command.add_argument(
+        "--view", default="", help="a page, a plot such as joint, page/plot, or window"
+    )
+    command.add_argument("--size", help="slide, column, two-columns, or such as 12x9cm")
+    command.add_argument("--dpi", type=float)
+    command.add_argument("--font", type=float, metavar="POINTS")
+    command.add_argument("--theme", default="light", help="light, dark or high-contrast")
+    command.add_argument("--transparent", action="store_true")
+    command.add_argument(
+        "--embed", action="store_true", help="put the project, with its data, in the PNG or SVG"
+    )
+    command.add_argument("--step", type=int, default=0, metavar="N", help="one step of a lesson")
+    command.add_argument(
+        "--sweep", nargs=3, metavar=("NAME", "FROM", "TO"), help="for a GIF: the parameter to move"
+    )
+    command.add_argument("--curves", action="store_true", help="for a CSV: the plotted curves")
+    command.set_defaults(act=_export)
+
     command = commands.add_parser("lessons", help="list the lessons")
     command.add_argument("--json", action="store_true", help="print JSON")
     command.set_defaults(act=_lessons)
@@ -105,6 +142,46 @@ def _open(options: argparse.Namespace) -> None:
     from bayesgui.gui.application import launch
 
     launch(options.file)
+
+
+def _batch(options: argparse.Namespace) -> int:
+    sheet = run_batch(
+        load_without_data(options.project), options.data, partial(print, file=sys.stderr)
+    )
+    if options.output:
+        write_bytes(Path(options.output), sheet.csv().encode(errors="replace"))
+    else:
+        print(sheet.csv(), end="")
+    return BAD_INPUT if any(row[-1] for row in sheet.rows) else 0
+
+
+def _export(options: argparse.Namespace) -> None:
+    project, path = find_project(options.project), Path(options.output)
+    if path.suffix.lower() in SUFFIXES and not options.curves:
+        write_bytes(path, table_text(solve(_first_solvable(project)), path.suffix.lower()).encode())
+        return
+    from bayesgui.gui.export.format import sized
+    from bayesgui.gui.startup import start_qt
+
+    start_qt(needs_screen=False)
+    from bayesgui.gui.export.exporting import exported
+
+    wide = project.steps or options.view == "window" or path.suffix.lower() == ".gif"
+    form = sized(options.size or ("slide" if wide else "two-columns"))
+    dpi = options.dpi or (96 if path.suffix.lower() == ".gif" else form.dpi)
+    form = replace(
+        form,
+        dpi=dpi,
+        font=options.font or form.font,
+        theme=options.theme,
+        transparent=options.transparent,
+        embed=options.embed,
+    )
+    sweep = options.sweep and (
+        options.sweep[0],
+        (read_number(options.sweep[1]), read_number(options.sweep[2])),
+    )
+    write_bytes(path, exported(project, path, form, options.view, options.step, sweep))
 
 
 def _run(options: argparse.Namespace) -> None:

@@ -41,7 +41,8 @@ def drop(user, path):
 def test_it_opens_on_the_example_already_computed(user, qtbot):
     assert [plot.name for plot in user.figure.plots] == ["A", "joint", "B", "data"]
     shows_a_fresh_solve(user)
-    qtbot.waitUntil(lambda: user.control("Typeset formula").is_typeset, timeout=20_000)
+    qtbot.waitUntil(lambda: user.control("Typeset formula").settled, timeout=20_000)
+    assert user.control("Typeset formula").height() > 50
 
 
 def test_every_control_is_named_explained_and_reachable(user):

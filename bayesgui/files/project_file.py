@@ -27,14 +27,20 @@ class DataChangedError(InputError):
 
 def load(path: Location, data_file: Location | None = None) -> Project:
     """Read a project file, and any data file that it names, or else `data_file`."""
-    path = Path(path)
+    return loads(_text(Path(path)), Path(path).parent, data_file)
+
+
+def load_without_data(path: Location) -> Project:
+    return _parse(_text(Path(path)))
+
+
+def _text(path: Path) -> str:
     raw = read_bytes(path)
     try:
         # TOML is Unicode. Guessing among code pages could garble what `save` wrote.
-        text = raw.decode(json.detect_encoding(raw))
+        return raw.decode(json.detect_encoding(raw))
     except UnicodeDecodeError:
         raise InputError(f"{path.name} is not text in UTF-8. Save it in that encoding.") from None
-    return loads(text, path.parent, data_file)
 
 
 def loads(text: str, folder: Path | None, data_file: Location | None = None) -> Project:

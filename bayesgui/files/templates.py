@@ -1,20 +1,40 @@
-"""Ready-made models, and the project that a bare data file opens as."""
+"""Ready-made models, fitted out with start values and bounds from the data."""
 
+import re
 from functools import cache
 
 import numpy as np
 
 from bayesgui.files.project_file import load
 from bayesgui.files.resources import RESOURCES
-from bayesgui.inference.guess import with_guesses
-from bayesgui.model.editing import with_noise
-from bayesgui.model.observations import observe, selected_columns
-from bayesgui.model.project import Data, Project
+from bayesgui.inference.distribution import Span
+from bayesgui.inference.guess import features, with_guesses
+from bayesgui.model.editing import with_needed_parameters, with_noise
+from bayesgui.model.errors import InputError
+from bayesgui.model.formula import NAME
+from bayesgui.model.observations import ROLES, drawn, observe, selected_columns
+from bayesgui.model.project import Data, Parameter, Project
+
+LONG = 150  # more rows than this are a spectrum, in which a line has to be chosen
+_FOLDER = RESOURCES / "templates"
+_SIGMA = Parameter(
+    label="noise", guess={"min": "scatter / 1e4", "max": "30 * scatter", "start": "scatter"}
+)
 
 
 @cache
 def template(name: str) -> Project:
-    return load(RESOURCES / "templates" / f"{name}.toml")
+    return load(_FOLDER / f"{name}.toml")
+
+
+@cache
+def gallery(folder: str = "") -> dict[str, str]:
+    """Titles by name. The backgrounds are in the folder of that name."""
+    paths = sorted((_FOLDER / folder).glob("*.toml"))
+    return {
+        path.stem: template(path.relative_to(_FOLDER).with_suffix("").as_posix()).title
+        for path in paths
+    }
 
 
 def example() -> Project:
@@ -22,14 +42,118 @@ def example() -> Project:
     return template("peak")
 
 
+def with_template(project: Project, name: str) -> Project:
+    """Another model for the same data."""
+    new = template(name)
+    if new.data.values:
+        return new
+    data = drawn(project).data.replace(simulation=None)
+    new = new.replace(
+        title=project.title,
+        data=data,
+        view=project.view.replace(quantity="", pair=(), slices={}, ranges={}),
+    )
+    if name == "peak":
+        new = new.replace(
+            parameters=new.parameters | {"n0": new.parameters["n0"].replace(value=1.0)}
+        )
+    if name == "columns":
+        new = _with_shapes(new)
+    if "background" in new.model.where:
+        new = _with_background(new, background_of(project) or "sloping")
+    noise = (
+        new.model.noise
+        if project.model.noise == "poisson" or _are_counts(new)
+        else project.model.noise
+    )
+    if noise != "poisson":
+        new = with_noise(new, noise, _SIGMA)
+        new = new.with_parameter("B", min=-np.inf) if name == "peak" else new
+    return with_guesses(new)
+
+
+def background_of(project: Project) -> str:
+    text = project.model.where.get("background", "").replace("gauss", "fwhm")
+    names = gallery("backgrounds") if text else {}
+    return next((n for n in names if template(f"backgrounds/{n}").model.expected == text), "")
+
+
+def with_background(project: Project, name: str) -> Project:
+    return with_guesses(_with_background(project, name))
+
+
+def with_range(project: Project, span: Span | None) -> Project:
+    """Another part of the data, with every guess made again for it."""
+    if (
+        span
+        and project.data.file
+        and project.model == example().model
+        and project.parameters["x0"].guess
+    ):
+        return with_template(project.with_data(range=span), "gaussian")
+    ranges = {key: each for key, each in project.view.ranges.items() if key.startswith("all ")}
+    return with_guesses(project.with_data(range=span).with_view(ranges=ranges, slices={}))
+
+
 def for_data(data: Data, title: str, gaussian: bool = False) -> Project:
-    """A peak on a background, placed on `data`. Raises InputError if they are not counts."""
-    project = example().replace(title=title, data=data)
-    parameters = project.parameters | {"n0": project.parameters["n0"].replace(value=1.0)}
-    project = project.replace(parameters=parameters)
+    """The likeliest model for `data`. Raises NotCountsError unless they suit its noise."""
+    project = example().with_parameters({}).replace(title=title, data=data)
     columns = selected_columns(project)
-    counts = (columns["y"] >= 0).all() and (columns["y"] == np.floor(columns["y"])).all()
+    rows, counts = columns["y"].size, _are_counts(project)
     if gaussian or (not counts and "error" in columns):
-        project = with_noise(project.with_parameter("B", min=-np.inf), "gaussian")
-    observe(project)
-    return with_guesses(project)
+        project = project.with_model(noise="gaussian")
+    else:
+        observe(project)
+    placed = data.events or {"x", "low"} & {role for role, source in data.columns.items() if source}
+    if rows < 4 or (not placed and not counts and rows <= LONG):
+        return with_template(project, "readings")
+    if counts and not data.events and len(_shapes(project)) > 1:
+        return with_template(project, "columns")
+    if rows <= LONG and not data.events:
+        return with_template(project, "peak")
+    known = features(project)
+    reach = 7 * known["width"] + 4 * known["step"]
+    span = max(known["centre"] - reach, known["first"]), min(known["centre"] + reach, known["last"])
+    view = {"page": "data", "show": (*project.view.show, *["log"] * counts)}
+    return with_template(project.with_data(range=tidy_span(span)).with_view(**view), "gaussian")
+
+
+def tidy_span(span: Span) -> Span:
+    digits = 3 - int(np.floor(np.log10(span[1] - span[0]))) if span[1] > span[0] else 12
+    return round(span[0], digits), round(span[1], digits)
+
+
+def _are_counts(project: Project) -> bool:
+    y = selected_columns(project)["y"]
+    return bool((y >= 0).all() and (y == np.floor(y)).all())
+
+
+def _with_background(project: Project, name: str) -> Project:
+    part = template(f"backgrounds/{name}")
+    text = str(part.model.expected).replace(
+        "fwhm", "gauss" if "gauss" in project.parameters else "fwhm"
+    )
+    kept = {n: each for n, each in project.parameters.items() if n not in part.parameters}
+    changed = project.with_model(where=project.model.where | {"background": text})
+    return with_needed_parameters(changed.replace(parameters=kept | part.parameters), {})
+
+
+def _shapes(project: Project) -> list[str]:
+    data = project.data
+    taken = {*ROLES, *data.columns.values(), "channel", "live_time"}
+    return [
+        n
+        for n in data.values
+        if n not in taken and NAME.fullmatch(n) and (data.values[n] >= 0).all()
+    ]
+
+
+def _with_shapes(project: Project) -> Project:
+    """The signal is the column named like one, or else the last. The rest are background."""
+    if not (names := _shapes(project)):
+        raise InputError("the data have no further columns to use as templates.", "model")
+    signal = next((name for name in names if re.search("(?i)sig|higgs", name)), names[-1])
+    rest = " + ".join(name for name in names if name != signal) or "0"
+    most = 10 * (features(project)["total"] + 10) / (selected_columns(project)[signal].sum() or 1)
+    changed = project.with_model(where={"signal_shape": signal, "background_shape": rest})
+    return changed.with_parameter("mu", max=float(f"{most:.2g}"))

@@ -27,6 +27,7 @@ def launch(subject: Project | str | None) -> "MainWindow":
     _windows[:] = [each for each in _windows if isValid(each) and each.isVisible()] + [window]
     if isinstance(subject, str):
         window.filing.open(subject)
+    window.filing.offer_recovery()
     window.show()
     if ours:
         from threadpoolctl import threadpool_limits

@@ -162,8 +162,12 @@ class PlotBox(pg.ViewBox):  # type: ignore[misc]
             self._document.edit(project.with_view(only="" if project.view.only else plot.name))
 
     def mouseDragEvent(self, event: Any, axis: int | None = None) -> None:
-        select = self.frame.plot.select
-        if select is None or event.button() != Qt.MouseButton.LeftButton:
+        plot = self.frame.plot
+        select = {
+            Qt.MouseButton.LeftButton: plot.select,
+            Qt.MouseButton.RightButton: plot.mask,
+        }.get(event.button())
+        if select is None:
             super().mouseDragEvent(event, axis)
             return
         event.accept()

@@ -12,8 +12,15 @@ from PySide6.QtWidgets import QApplication, QMenu
 
 from bayesgui.files.lessons import lesson_files, lesson_title
 from bayesgui.files.project_file import load
+from bayesgui.files.storage import write_bytes
 from bayesgui.gui import help_dialogs
+from bayesgui.gui.export.dialog import ExportDialog, copy_figure
+from bayesgui.gui.export.subjects import curves_sheet
+from bayesgui.gui.keeping import recent_files
 from bayesgui.gui.theme import THEMES
+from bayesgui.inference.result import Result
+from bayesgui.report.draws import draws_csv
+from bayesgui.report.markup import table_text
 from bayesgui.report.text import result_text
 
 if TYPE_CHECKING:
@@ -64,6 +71,36 @@ def _copy_result(window: MainWindow) -> None:
         QApplication.clipboard().setText(result_text(result))
 
 
+def _export_figure(window: MainWindow) -> None:
+    if window.shows_current_figure():
+        ExportDialog(window).open()
+
+
+def _copy_figure(window: MainWindow) -> None:
+    if window.shows_current_figure():
+        copy_figure(window)
+
+
+def _export_numbers(
+    kinds: str, write: Callable[[MainWindow, Result, str], str], window: MainWindow
+) -> None:
+    if (result := window.current_result()) and (path := window.filing.ask_to_save(kinds)):
+        with window.filing.reporting("export"):
+            write_bytes(path, write(window, result, path.suffix.lower()).encode())
+
+
+def _table(window: MainWindow, result: Result, suffix: str) -> str:
+    return table_text(result, suffix)
+
+
+def _curves(window: MainWindow, result: Result, suffix: str) -> str:
+    return curves_sheet(window.board.canvas.figure).csv()
+
+
+def _draws(window: MainWindow, result: Result, suffix: str) -> str:
+    return draws_csv(result)
+
+
 def _pin(window: MainWindow) -> None:
     window.set_ghosts((*window.ghosts[-3:], window.result) if window.result else window.ghosts)
 
@@ -92,9 +129,13 @@ COMMANDS = [
     Command("File/Open…", lambda w: w.filing.choose(), "Ctrl+O"),
     Command("File/Save", lambda w: w.filing.save(), "Ctrl+S", starts_group=True),
     Command("File/Save as…", lambda w: w.filing.save_as(), "Ctrl+Shift+S"),
+    Command("File/Export figure…", _export_figure, "Ctrl+E", starts_group=True),
     Command(
-        "File/Save plots as PNG…", lambda w: w.filing.save_plots(), "Ctrl+E", starts_group=True
+        "File/Export results table…",
+        partial(_export_numbers, "Markdown (*.md);;LaTeX (*.tex);;CSV (*.csv)", _table),
     ),
+    Command("File/Export curves…", partial(_export_numbers, "CSV (*.csv)", _curves)),
+    Command("File/Export draws…", partial(_export_numbers, "CSV (*.csv)", _draws)),
     Command(
         "File/Quit", lambda w: w.filing.may_discard() and w.close(), "Ctrl+Q", starts_group=True
     ),
@@ -108,6 +149,9 @@ COMMANDS = [
         enabled=lambda w: w.document.can_redo,
     ),
     Command("Edit/Copy result", _copy_result, "Ctrl+Alt+C", starts_group=True),
+    Command("Edit/Copy figure", _copy_figure, "Ctrl+Shift+C"),
+    Command("Edit/Paste data", lambda w: w.filing.paste(), "Ctrl+V"),
+    Command("Edit/Data table…", lambda w: w.filing.edit_data()),
     _overlay("truth", "Truth", "Ctrl+T"),
     _overlay("conditional", "Conditional curves"),
     _overlay("ellipse", "Covariance ellipse"),
@@ -162,6 +206,8 @@ class Menus:
         self.actions: dict[str, QAction] = {}
         for command in COMMANDS:
             self.add(command)
+            if command.place == "File/Open…":
+                self.menu("File/Open recent").aboutToShow.connect(self._list_recent)
         self._lessons_listed = False
         self.menu("Lessons").aboutToShow.connect(self.list_lessons)
         self.menu("Lessons/Present on").aboutToShow.connect(self._list_screens)
@@ -172,6 +218,12 @@ class Menus:
             title = f"{number}. {lesson_title(name)}".replace("/", "∕")
             self.add(Command(f"Lessons/{title}", partial(_open, name), starts_group=number == 1))
         self._lessons_listed = True
+
+    def _list_recent(self) -> None:
+        menu = self.menu("File/Open recent")
+        menu.clear()
+        for path in recent_files():
+            menu.addAction(path.replace("&", "&&"), partial(self._window.filing.open, path))
 
     def _list_screens(self) -> None:
         menu, presentation = self.menu("Lessons/Present on"), self._window.presentation

@@ -44,14 +44,15 @@ class Document(QObject):
     def can_redo(self) -> bool:
         return bool(self._future)
 
-    def reset(self, project: Project, path: Path | None = None) -> None:
+    def reset(self, project: Project, path: Path | None = None, saved: bool = True) -> None:
         first = at_step(project, 0)
         self.opened += 1
         self.lesson, self.step, project = project, 0, first
         self._past.clear()
         self._future.clear()
         self.project, self._gesture = project, None
-        self.mark_saved(path)
+        self.path, self._saved = path, project if saved else Project()
+        self.changed.emit()
 
     def go_to_step(self, index: int) -> None:
         """To that step's own state. Playing with a lesson is not work to be kept."""

@@ -119,6 +119,9 @@ class Plot:
     handles: Sequence[Handle] = ()
     # What a drag from one x to another does, where it should select rather than pan.
     select: Move | None = None
+    # The same, for the right button.
+    mask: Move | None = None
+    square: bool = False
     # What a click does.
     click: Callable[[Project], Project] | None = None
     readout: Callable[[float, float], str] | None = None

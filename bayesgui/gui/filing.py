@@ -3,24 +3,26 @@
 from __future__ import annotations
 
 import os
-from collections.abc import Iterator
-from contextlib import contextmanager
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, suppress
+from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from PySide6.QtCore import QBuffer
-from PySide6.QtWidgets import QFileDialog, QMessageBox
+from PySide6.QtCore import Qt
+from PySide6.QtWidgets import QApplication, QFileDialog, QMessageBox
 
 from bayesgui.files import templates
-from bayesgui.files.data_file import read_data
+from bayesgui.files.data_file import Source, data_from, read_pasted, read_source
 from bayesgui.files.embedding import is_picture
-from bayesgui.files.lessons import find_project
-from bayesgui.files.project_file import save
-from bayesgui.files.storage import write_bytes
+from bayesgui.files.lessons import find_project, is_lesson
+from bayesgui.files.project_file import DataChangedError, DataMissingError, load, save
+from bayesgui.gui import keeping
+from bayesgui.gui.data_dialog import DataDialog
 from bayesgui.inference.guess import with_guesses
 from bayesgui.model.errors import InputError, NotCountsError
-from bayesgui.model.problem import formulate
-from bayesgui.model.project import Project
+from bayesgui.model.observations import drawn
+from bayesgui.model.project import Data, Project
 
 if TYPE_CHECKING:
     from bayesgui.gui.window import MainWindow
@@ -31,6 +33,7 @@ PROJECTS = "Projects (*.toml)"
 class Filing:
     def __init__(self, window: MainWindow) -> None:
         self._window, self._document = window, window.document
+        self.recovery = keeping.Recovery(window.document)
 
     @contextmanager
     def reporting(self, doing: str) -> Iterator[None]:
@@ -43,28 +46,25 @@ class Filing:
     def new(self, template: str) -> None:
         self.start(templates.template(template))
 
-    def start(self, project: Project, path: Path | None = None) -> None:
-        if self.may_discard():
-            self._window.ghosts = ()
-            self._document.reset(project, path)
+    def start(self, project: Project, path: Path | None = None, saved: bool = True) -> bool:
+        if not self.may_discard():
+            return False
+        self._window.ghosts = ()
+        self._document.reset(project, path, saved)
+        return True
 
-    def open(self, file: str | os.PathLike[str], gaussian: bool = False) -> None:
-        """A project, or a data file in a new project."""
+    def open(self, file: str | os.PathLike[str]) -> None:
+        """A project, a lesson by name, a figure with a project in it, or data in a new project."""
         path = Path(file)
         with self.reporting(f"open {path.name}"):
-            if path.suffix.lower() == ".toml" or is_picture(path) or not path.exists():
-                project = find_project(file)
-                if project.has_model and not project.steps:
-                    formulate(project)
-                # A lesson is never saved over, since what is on screen is only one of its steps.
-                keeps = path.suffix.lower() == ".toml" and not project.steps
-                self.start(project, path.absolute() if keeps else None)
+            if is_lesson(file) or is_picture(path) or not (path.exists() or path.suffix):
+                self.start(find_project(file))
                 return
-            try:
-                self.start(templates.for_data(read_data(path), path.name, gaussian))
-            except NotCountsError as error:
-                offer = "Use Gaussian noise", lambda: self.open(path, gaussian=True)
-                self._window.board.notice.say(f"Could not open {path.name}: {error}", offer)
+            if path.suffix.lower() == ".toml":
+                self._open_project(path)
+            else:
+                self._take(_read(path), path, partial(self._start_on, path.name))
+            keeping.note_recent(path)
 
     def choose(self) -> None:
         if path := self._ask_to_open(f"Projects and data (*);;{PROJECTS}"):
@@ -74,9 +74,31 @@ class Filing:
         """Other data for the same model."""
         if path := self._ask_to_open("Data (*)"):
             with self.reporting(f"use {path.name}"):
-                self._document.edit(
-                    with_guesses(self._document.project.replace(data=read_data(path)))
-                )
+                self._take(_read(path), path, self._use)
+
+    def paste(self) -> None:
+        with self.reporting("paste"):
+            self._take(
+                read_pasted(QApplication.clipboard().text()),
+                None,
+                partial(self._start_on, "Pasted data"),
+            )
+
+    def edit_data(self) -> None:
+        with self.reporting("show the data"):
+            data = drawn(self._document.project).data
+            path = Path(data.file) if data.file else None
+            source = Source(
+                data.values or Data(values={"y": []}).values,
+                (),
+                data.object,
+                {},
+                data.checksum or "",
+            )  # type: ignore[arg-type]
+            with suppress(InputError):
+                fresh = _read(path, data.object) if path else source
+                source = fresh if fresh.checksum == source.checksum else source
+            self._ask_about(source, path, data, partial(self._use, like=data))
 
     def save(self) -> bool:
         return self.save_to(self._document.path) if self._document.path else self.save_as()
@@ -87,48 +109,122 @@ class Filing:
 
     def save_to(self, path: Path) -> bool:
         with self.reporting("save"):
+            # Of a lesson, what is on screen is only one step.
             save(self._document.project.replace(steps=()), path)
             self._document.mark_saved(path)
+            keeping.note_recent(path)
             return True
         return False
 
-    def save_plots(self) -> None:
-        if path := self.ask_to_save("PNG (*.png)"):
-            buffer = QBuffer()
-            self._window.board.canvas.grab().save(buffer, "PNG")
-            with self.reporting("save the plots"):
-                write_bytes(path, bytes(buffer.data().data()))
+    def offer_recovery(self) -> None:
+        if not (found := keeping.abandoned_work()) or not self._window.board.notice.isHidden():
+            return
+
+        def restore() -> None:
+            with self.reporting("restore the work"):
+                if self.start(load(found[0]), saved=False):
+                    self.recovery.write()
+                    found[0].unlink(missing_ok=True)
+
+        text = "bayesgui stopped last time with unsaved work. Dismissing this discards it."
+        self._window.board.notice.say(
+            text, ("Restore", restore), partial(found[0].unlink, missing_ok=True)
+        )
 
     def may_discard(self) -> bool:
         if not self._document.modified:
             return True
         button = QMessageBox.StandardButton
+        choices = button.Save | button.Discard | button.Cancel
         answer = QMessageBox.question(
-            self._window,
-            "Unsaved changes",
-            "Save this project first?",
-            button.Save | button.Discard | button.Cancel,
+            self._window, "Unsaved changes", "Save this project first?", choices
         )
         return answer == button.Discard or (answer == button.Save and self.save())
 
     def ask_to_save(self, kinds: str) -> Path | None:
-        """The first of `kinds` supplies the extension, where none is typed."""
-        suffix = kinds.partition("*")[2].partition(")")[0]
+        """`kinds` are Qt's name filters. The chosen one supplies a missing extension."""
         stem = self._document.path.stem if self._document.path else "analysis"
-        name, _ = QFileDialog.getSaveFileName(
-            self._window, "Save", str(self._folder() / (stem + suffix)), kinds
+        name, kind = QFileDialog.getSaveFileName(
+            self._window, "Save", str(self._folder() / stem), kinds
         )
-        if not name:
-            return None
-        path = Path(
-            name if Path(name).suffix.lower() in kinds and Path(name).suffix else name + suffix
-        )
-        if str(path) != str(Path(name)) and path.exists():
+        if not name or f"*{Path(name).suffix.lower()})" in kinds:
+            return Path(name) if name else None
+        path = Path(name + (kind or kinds).partition("*")[2].partition(")")[0])
+        if path.exists():
             self._window.board.notice.say(
-                f"Not saved: {path.name} exists. Choose it by its full name to replace it."
+                f"Not saved: {path.name} exists. To replace it, choose it by its full name."
             )
             return None
         return path
+
+    def _open_project(self, path: Path, data_file: Path | None = None) -> None:
+        notice = self._window.board.notice
+        try:
+            project = load(path, data_file)
+        except DataMissingError as error:
+            notice.say(
+                f"Could not open {path.name}: {error.reason}",
+                ("Find it…", partial(self._relocate, path)),
+            )
+        except DataChangedError as error:
+            text = f"The data file of {path.name} has changed since the project was saved."
+            notice.say(
+                text,
+                (
+                    "Open with the new data",
+                    partial(self.start, error.project, path.absolute(), False),
+                ),
+            )
+        else:
+            # A lesson is never saved over.
+            self.start(project, None if project.steps else path.absolute(), data_file is None)
+
+    def _relocate(self, path: Path) -> None:
+        if data_file := self._ask_to_open("Data (*)"):
+            with self.reporting(f"open {path.name}"):
+                self._open_project(path, data_file)
+
+    def _take(self, source: Source, path: Path | None, then: Callable[[Data], None]) -> None:
+        try:
+            data = data_from(source, path)
+        except InputError:
+            self._ask_about(
+                source, path, None, then, "It is not clear which column holds the data."
+            )
+        else:
+            then(data)
+
+    def _ask_about(
+        self,
+        source: Source,
+        path: Path | None,
+        data: Data | None,
+        then: Callable[[Data], None],
+        reason: str = "",
+    ) -> None:
+        dialog = DataDialog(self._window, source, path, data, reason)
+        dialog.chosen.connect(then)
+        dialog.open()
+
+    def _start_on(self, title: str, data: Data, gaussian: bool = False) -> None:
+        with self.reporting(f"open {title}"):
+            try:
+                self.start(templates.for_data(data, title, gaussian), saved=bool(data.file))
+            except NotCountsError as error:
+                offer = "Use Gaussian noise", partial(self._start_on, title, data, True)
+                self._window.board.notice.say(f"Could not open {title}: {error.reason}", offer)
+
+    def _use(self, data: Data, like: Data | None = None) -> None:
+        """`like` is the data that these were edited from, whose selection they keep."""
+        if like and like.simulation and data.values == like.values:
+            return
+        if like and like.events == data.events:
+            data = data.replace(
+                range=like.range, exclude=like.exclude, bins=like.bins, rebin=like.rebin
+            )
+        with self.reporting("use these data"):
+            project = self._document.project.replace(data=data)
+            self._document.edit(project if like else with_guesses(project))
 
     def _ask_to_open(self, kinds: str) -> Path | None:
         name, _ = QFileDialog.getOpenFileName(self._window, "Open", str(self._folder()), kinds)
@@ -137,3 +233,11 @@ class Filing:
     def _folder(self) -> Path:
         known = self._document.path or self._document.project.data.file
         return Path(known).parent if known else Path.cwd()
+
+
+def _read(path: Path, part: str | None = None) -> Source:
+    QApplication.setOverrideCursor(Qt.CursorShape.WaitCursor)
+    try:
+        return read_source(path, part)
+    finally:
+        QApplication.restoreOverrideCursor()

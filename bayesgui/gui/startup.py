@@ -30,24 +30,34 @@ _X11 = {
 }
 
 
-def start_qt(needs_screen: bool = True) -> tuple["QApplication", bool]:
+def start_qt(
+    needs_screen: bool = True, may_use_screen: bool = False
+) -> tuple["QApplication", bool]:
     """The application, and whether its event loop is ours to run."""
     widgets = sys.modules.get("PySide6.QtWidgets")
     if widgets and (running := widgets.QApplication.instance()):
         return running, bool(running.property("bayesgui")) and not running.thread().loopLevel()
+    # Only Linux can lack a screen. Where there is one, use it, so that a window can follow.
+    offscreen = (
+        not needs_screen and sys.platform == "linux" and not (may_use_screen and _has_display())
+    )
     if sys.platform == "linux":
-        _check_linux(os.environ.get("QT_QPA_PLATFORM", "") if needs_screen else "offscreen")
+        _check_linux("offscreen" if offscreen else os.environ.get("QT_QPA_PLATFORM", ""))
     from PySide6.QtWidgets import QApplication
 
-    application = QApplication(["bayesgui", *([] if needs_screen else ["-platform", "offscreen"])])
+    application = QApplication(["bayesgui", *["-platform", "offscreen"] * offscreen])
     application.setStyle("Fusion")
     application.setProperty("bayesgui", True)
     return application, True
 
 
+def _has_display() -> bool:
+    return bool(os.environ.get("DISPLAY") or os.environ.get("WAYLAND_DISPLAY"))
+
+
 def _check_linux(platform: str) -> None:
     """Qt would abort the process, with a message that names no package."""
-    if not platform and not os.environ.get("DISPLAY") and not os.environ.get("WAYLAND_DISPLAY"):
+    if not platform and not _has_display():
         raise InputError("there is no display to open a window on. 'bayesgui run' needs none.")
     x11 = platform == "xcb" or (not platform and not os.environ.get("WAYLAND_DISPLAY"))
     missing = []

@@ -90,6 +90,7 @@ class Style:
 
     theme: Theme
     em: float = 13.0
+    transparent: bool = False
 
     @property
     def hairline(self) -> float:

@@ -12,6 +12,7 @@ from bayesgui.gui.chrome import dress
 from bayesgui.gui.commands import Menus
 from bayesgui.gui.document import Document
 from bayesgui.gui.filing import Filing
+from bayesgui.gui.keeping import settings
 from bayesgui.gui.panels.page_bar import PageBar
 from bayesgui.gui.panels.sides import Answer, Question
 from bayesgui.gui.presentation import Presentation
@@ -42,7 +43,7 @@ class MainWindow(QMainWindow):
         self.scene: Scene | None = None
         self.result: Result | None = None
         self.ghosts: tuple[Result, ...] = ()
-        self.theme = "light"
+        self.theme = next((name for name in THEMES if name == settings().value("theme")), "light")
         self._studio, self._worker = Studio(), Worker(self)
         self._late = QTimer(self, singleShot=True, interval=LATE_MS)
         self._done, self._opened = 0, -1
@@ -76,7 +77,17 @@ class MainWindow(QMainWindow):
         self.board.notice.say("There is no result for the project as it is now.")
         return None
 
-    def set_theme(self, name: str) -> None:
+    def shows_current_figure(self) -> bool:
+        """If not, the user is told."""
+        figure = self.scene.figure if self.scene and self.settled and not self._rejection else None
+        if figure and figure.progress == 1 and self.scene and self.scene.project is self.project:
+            return True
+        self.board.notice.say("The plots are not yet those of the project as it is now.")
+        return False
+
+    def set_theme(self, name: str, remember: bool = True) -> None:
+        if remember:
+            settings().setValue("theme", name)
         self.theme = name
         dress(self, THEMES[name])
         self.presentation.fit()
@@ -94,6 +105,7 @@ class MainWindow(QMainWindow):
         self.presentation.stop_arrival()
         self._late.stop()
         self.answer.algorithm.play.setChecked(False)
+        self.filing.recovery.close()
         for worker in self.findChildren(Worker):
             worker.close()
         event.accept()
@@ -130,6 +142,7 @@ class MainWindow(QMainWindow):
         splitter.setCollapsible(1, False)
         self.setCentralWidget(splitter)
         self.question.data.file_wanted.connect(self.filing.choose_data)
+        self.question.data.table_wanted.connect(self.filing.edit_data)
         self.board.cancel.clicked.connect(self._cancel)
         self.resize(self.screen().availableSize().boundedTo(QSize(1400, 860)))
         self.board.canvas.setFocus(Qt.FocusReason.OtherFocusReason)
@@ -166,12 +179,15 @@ class MainWindow(QMainWindow):
         self._late.stop() if current else self._late.start()
         self.scene = scene
         fault = scene.fault if isinstance(scene.fault, InputError) else None
+        aside = (
+            str(scene.fault) if scene.fault and scene.figure and not scene.figure.message else ""
+        )
         self._explain(fault)
         if scene.figure is None:
             self._mark_stale(fault)
             return
         self.result = scene.result
-        self.board.set_stale(False, str(fault or ""))
+        self.board.set_stale(False, aside)
         self.board.show_figure(scene.figure)
         self.board.show_progress(scene.figure.progress)
         self.answer.result.show_numbers(scene.result, THEMES[self.theme])

@@ -8,7 +8,7 @@ import numpy as np
 
 from bayesgui.inference.prediction import fitted
 from bayesgui.inference.result import Doubt, Result
-from bayesgui.model.expression import names_in
+from bayesgui.model.expression import Array, names_in
 
 SUSPECT = 0.001  # a p-value below which the fit is doubted
 
@@ -41,6 +41,11 @@ def goodness(result: Result) -> Goodness | None:
     spread = variance / (9 * expected**2)
     z = ((statistic / expected) ** (1 / 3) - 1 + spread) / math.sqrt(spread)
     return Goodness(statistic, expected, math.sqrt(variance), math.erfc(z / math.sqrt(2)) / 2)
+
+
+@np.errstate(all="ignore")
+def residuals(result: Result) -> Array:
+    return result.posterior.problem.formulas.noise.residuals(result.data.y, *fitted(result))
 
 
 def fit_doubts(result: Result) -> Iterator[Doubt]:

@@ -27,6 +27,9 @@ def features(project: Project) -> dict[str, float]:
     step = span / max(x.size - 1, 1)
     place, width = _strongest_line(y)
     background = float(np.quantile(y, 0.3))
+    # Neighbours differ by noise alone, mostly. With few counts they may not differ at all.
+    noise = float(np.median(np.abs(np.diff(y)))) if y.size > 1 else 0
+    noise = noise or float(y.std()) or 1.0
     return {
         "pi": math.pi,
         "first": float(x[0]),
@@ -37,6 +40,8 @@ def features(project: Project) -> dict[str, float]:
         "width": width * step,
         "background": background,
         "height": max(float(y[place]) - background, float(y.std()), 0),
+        "excess": float(np.maximum(y - background, 0).sum()) + 3 * noise * math.sqrt(y.size),
+        "noise": noise,
         "lowest": float(y.min()),
         "highest": float(y.max()),
         "mean": float(y.mean()),
@@ -51,14 +56,19 @@ def with_guesses(project: Project) -> Project:
         return project
     known, parameters = features(project), {}
     for name, parameter in project.parameters.items():
-        changes = {}
+        raw = {}
         for key, text in parameter.guess.items():
             with blame(f"parameters.{name}.guess.{key}"):
                 for unknown in sorted(set(names_in(parse(text))) - known.keys()):
                     raise InputError(f"'{unknown}' is not one of {', '.join(known)}.")
-                value = float(evaluate(parse(text), known))
-                position = role_of(name, equations(project).mean) == "position"
-                changes[key] = _tidy(value, known["step"] if position else abs(value))
+                raw[key] = float(evaluate(parse(text), known))
+        # Rounded, but finely enough to keep the bounds apart, and a position within its bin.
+        gap = raw["max"] - raw["min"] if {"min", "max"} <= raw.keys() else math.inf
+        in_x = "value" in raw or role_of(name, equations(project).mean) == "position"
+        changes: dict[str, float] = {
+            key: _tidy(value, min(abs(value), gap, known["step"] if in_x else math.inf))
+            for key, value in raw.items()
+        }
         if parameter.free:
             changes.pop("value", None)
         parameters[name] = parameter.replace(**changes)
@@ -85,7 +95,11 @@ def freed(project: Project, name: str) -> Project:
 
 def _refined(project: Project) -> Project:
     """Fixed values that were only guessed, moved to where they fit best."""
-    guessed = [n for n, p in project.parameters.items() if not p.free and "value" in p.guess]
+    guessed = [
+        n
+        for n, p in project.parameters.items()
+        if not p.free and {"value", "min"} <= p.guess.keys()
+    ]
     loose = {n: project.parameters[n].replace(value=None, start=project.fixed[n]) for n in guessed}
     if loose:
         with suppress(InputError):
@@ -107,17 +121,28 @@ def _tidy(value: float, scale: float) -> float:
 
 def _strongest_line(y: Array) -> tuple[int, float]:
     """The row and the sd, in rows, of the bump that stands out most from its neighbours."""
-    best, size = (-math.inf, int(np.argmax(y)), 1.0), 1 << (2 * y.size).bit_length()
+    size, matches, scores = 1 << (2 * y.size).bit_length(), [], []
     offset = np.fft.fftfreq(size, 1 / size)
     ones, values = np.fft.rfft(np.ones(y.size), size), np.fft.rfft(y, size)
-    for width in np.geomspace(0.7, max(min(y.size / 6, 60 + y.size / 200), 0.8), 12):
+    widths = np.geomspace(0.7, max(min(y.size / 6, 60 + y.size / 200), 0.8), 12)
+    for width in widths:
         window = (np.abs(offset) <= 3 * width + 2) * 1.0
         bump = window * np.exp(-0.5 * (offset / width) ** 2)
         flat, shape, square = np.fft.rfft([window, bump, bump**2])
         products = [ones * flat, ones * shape, ones * square, values * flat, values * shape]
         n, g, gg, total, gy = np.fft.irfft(products, size)[:, : y.size]
-        variance = np.maximum(gg - g * g / n, 1e-9) * np.maximum(np.abs(total) / n, 1)
         # At an end of the data a slope would pass for a line.
-        score = (gy - g * total / n) / np.sqrt(variance) * (g / g.max()) ** 4
-        best = max(best, (float(score.max()), int(score.argmax()), float(width)))
-    return best[1], best[2]
+        matches.append(
+            (gy - g * total / n) / np.sqrt(np.maximum(gg - g * g / n, 1e-9)) * (g / g.max()) ** 4
+        )
+        scores.append(matches[-1] / np.sqrt(np.maximum(np.abs(total) / n, 1)))
+    # Significance picks the line. Its own counts would bias the width, so that goes by the match.
+    row, place = (int(k) for k in np.unravel_index(np.argmax(scores), (len(widths), y.size)))
+    near = np.arange(max(place - int(widths[row]), 0), min(place + int(widths[row]) + 1, y.size))
+    row, column = (
+        int(k)
+        for k in np.unravel_index(
+            np.argmax(np.array(matches)[: row + 2, near]), (min(row + 2, len(widths)), near.size)
+        )
+    )
+    return int(near[column]), float(widths[row])

@@ -46,10 +46,11 @@ class Nuisance:
         if not self.sd:
             return Parameter(self.value, min=0, label=label)
         value, sd = f"{self.value:.12g}", f"{self.sd:.12g}"
+        factor = 1 + self.sd / (self.value or 1)
         prior = {
             "gamma": f"gamma(mean={value}, sd={sd})",
             "normal": f"normal({value}, {sd})",
-            "lognormal": f"lognormal(median={value}, factor={1 + self.sd / (self.value or 1):.15g})",
+            "lognormal": f"lognormal(median={value}, factor={factor:.15g})",
             "sideband": f"gamma(shape={self.sideband[0] + 1}, rate={self.sideband[1]:.12g})",
         }[self.shape]
         return Parameter(min=0, prior=prior, label=label)

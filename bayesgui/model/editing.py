@@ -66,12 +66,12 @@ def with_needed_parameters(project: Project, spare: Mapping[str, Parameter]) -> 
     return project.with_parameters(kept | added)
 
 
-def with_noise(project: Project, noise: str) -> Project:
+def with_noise(project: Project, noise: str, sigma: Parameter | None = None) -> Project:
     """Another noise law. Its width is the data's errors if there are any, else a parameter."""
     has_errors = bool(project.data.columns.get("error", "error" in project.data.values))
     width = project.model.width or (None if has_errors else "sigma")
     changed = project.with_model(noise=noise, width=None if noise == "poisson" else width)
-    sigma = Parameter(1.0 if project.data.simulation else None, min=0, label="noise")
+    sigma = sigma or Parameter(1.0 if project.data.simulation else None, min=0, label="noise")
     return with_needed_parameters(changed, {"sigma": sigma})
 
 

@@ -21,6 +21,8 @@ class Equations:
     spelt: dict[str, str]
     # The names that the mean and the width depend on.
     inputs: frozenset[str]
+    # The terms that the mean is the sum of.
+    components: tuple[Node, ...]
 
 
 def equations(project: Project) -> Equations:
@@ -69,9 +71,20 @@ def _equations(
     named = {name: read(text, f"derived.{name}") for name, text in derived}
     named |= {name: read(text, f"model.where.{name}") for name, text in where}
     expanded = _expand(named)
+    components = tuple(substitute(term, expanded) for term in _terms(mean, 6))
     mean, width = substitute(mean, expanded), substitute(width, expanded)
     quantities = {name: expanded[name] for name, _ in derived}
-    return Equations(noise, mean, width, quantities, spelt, frozenset(names_in(mean, width)))
+    return Equations(
+        noise, mean, width, quantities, spelt, frozenset(names_in(mean, width)), components
+    )
+
+
+def _terms(node: Node, depth: int) -> list[Node]:
+    if depth and node.op == "+":
+        return [term for arg in node.args for term in _terms(arg, depth - 1)]
+    if depth and node.op == "*" and node.args[1].op == "+":
+        return [node.args[0] * term for term in _terms(node.args[1], depth - 1)]
+    return [node]
 
 
 def _expand(named: dict[str, Node]) -> dict[str, Node]:

@@ -133,6 +133,13 @@ def _bell(a: Node) -> Node:
     return call("exp", -(a**2)) * (2 / math.sqrt(math.pi))
 
 
+def _voigt_slopes(a: Node, b: Node) -> tuple[Node, Node, Node]:
+    """∂K/∂a, ∂L/∂a and ∂K/∂b. By Cauchy and Riemann, ∂L/∂b is the first."""
+    real, imaginary = call("voigt_k", a, b), call("voigt_l", a, b)
+    rise = (a * imaginary + b * real) * -2 + 2 / math.sqrt(math.pi)
+    return (a * real - b * imaginary) * -2, rise, -rise
+
+
 def _pick(first: Node) -> tuple[Node, Node]:
     return first, ONE - first
 
@@ -164,6 +171,15 @@ FUNCTIONS = {
     "tanh": Operation(np.tanh, lambda r, a: (ONE - r**2,)),
     "erf": Operation(_special("erf"), lambda r, a: (_bell(a),)),
     "erfc": Operation(_special("erfc"), lambda r, a: (-_bell(a),)),
+    # The real and imaginary parts of Faddeeva's function of a + ib.
+    "voigt_k": Operation(
+        lambda a, b: _special("wofz")(a + 1j * b).real, lambda r, a, b: _voigt_slopes(a, b)[::2], 2
+    ),
+    "voigt_l": Operation(
+        lambda a, b: _special("wofz")(a + 1j * b).imag,
+        lambda r, a, b: _voigt_slopes(a, b)[1::-1],
+        2,
+    ),
     "step": Operation(lambda a: np.heaviside(a, 1.0), lambda r, a: (ZERO,)),
     "min": Operation(np.minimum, lambda r, a, b: _pick(call("step", b - a)), 2),
     "max": Operation(np.maximum, lambda r, a, b: _pick(call("step", a - b)), 2),

@@ -23,11 +23,15 @@ def symbol_of(name: str) -> str:
     return _greek(stem) + digits.translate(_SUBSCRIPTS)
 
 
-def latex_name(name: str) -> str:
+def latex_name(name: str, commands: bool = False) -> str:
+    """With `commands`, Greek letters are written as TeX's own, which needs no Unicode."""
     stem, digits = _split(name)
     stem, _, subscript = stem.partition("_") if name[0] != "_" else (stem, "", "")
     stem, subscript = (_upright(_greek(part)) for part in (stem, subscript))
-    return f"{stem}_{{{subscript}{digits}}}" if subscript or digits else stem
+    written = f"{stem}_{{{subscript}{digits}}}" if subscript or digits else stem
+    for word in _GREEK.pattern.split("|") if commands else ():
+        written = written.replace(_greek(word), f"\\{word} ")
+    return written
 
 
 def latex(root: Node) -> str:
@@ -69,7 +73,7 @@ def latex(root: Node) -> str:
             case function:
                 inside = ", ".join(map(part, node.args))
                 name = "ln" if function == "log" else function
-                done[node] = rf"\mathrm{{{name}}}\left({inside}\right)", _ATOM
+                done[node] = rf"\mathrm{{{name.replace('_', ' ')}}}\left({inside}\right)", _ATOM
     return done[root][0]
 
 

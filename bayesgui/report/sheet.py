@@ -4,6 +4,7 @@ import csv
 import io
 import re
 from dataclasses import dataclass
+from html import escape
 
 
 @dataclass(frozen=True)
@@ -17,6 +18,14 @@ class Sheet:
         rows = (map(spreadsheet_cell, row) for row in (self.header, *self.rows))
         csv.writer(out, delimiter=delimiter, lineterminator="\n").writerows(rows)
         return out.getvalue()
+
+    def html(self) -> str:
+        rows = [("th", self.header), *(("td", row) for row in self.rows)]
+        cells = (
+            "".join(f'<{tag} align="left">{escape(cell)}</{tag}>' for cell in row)
+            for tag, row in rows
+        )
+        return f'<table width="100%">{"".join(f"<tr>{row}</tr>" for row in cells)}</table>'
 
     def plain(self) -> str:
         rows = [self.header, *self.rows]

@@ -78,6 +78,9 @@ def lay_out(figure: Figure, area: QRectF, style: Style) -> Layout:
         box = QRectF(
             QPointF(strips[column][0], upper), QPointF(strips[column + spans - 1][1], lower)
         )
+        if plot.square:
+            side = min(box.width(), box.height())
+            box = QRectF(box.left() + (box.width() - side) // 2, box.top(), side, side)
         horizontal = ticks(axes_of(plot)[0], int(box.width() / em), False)
         gutter = gutters[column] * axes_of(plot)[1].ticks
         frames.append(Frame(plot, box, horizontal, vertical, gutter))

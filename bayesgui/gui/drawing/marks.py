@@ -100,7 +100,8 @@ def _picture(mark: Image, style: Style) -> QImage:
     pixels = _ramp(style, mark.role)[(mark.values[::-1] * 255).astype(np.uint8)]
     pixels = np.ascontiguousarray(pixels)
     height, width = pixels.shape
-    return QImage(pixels.data, width, height, 4 * width, QImage.Format.Format_RGB32).copy()
+    kind = QImage.Format.Format_ARGB32 if style.transparent else QImage.Format.Format_RGB32
+    return QImage(pixels.data, width, height, 4 * width, kind).copy()
 
 
 @lru_cache(maxsize=16)
@@ -108,6 +109,12 @@ def _ramp(style: Style, role: str) -> np.ndarray:
     """From the paper to the role's colour, stopping short so that marks stay legible on it."""
     start, end = (np.array(style.colour(r).getRgb()[:3]) for r in ("paper", role))  # type: ignore[index]
     share = np.linspace(0, 1, 256)[:, None] ** 0.75 * (0.62 if role == "posterior" else 1)
+    if style.transparent:
+        return np.asarray(
+            np.rint(255 * share[:, 0]).astype(np.uint32) << 24
+            | style.colour(role).rgb() & 0xFFFFFF,
+            dtype=np.uint32,
+        )
     red, green, blue = np.rint(start + share * (end - start)).astype(np.uint32).T
     return np.asarray(0xFF000000 | red << 16 | green << 8 | blue, dtype=np.uint32)
 

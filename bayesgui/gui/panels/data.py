@@ -8,6 +8,7 @@ from PySide6.QtWidgets import QPushButton
 
 from bayesgui.gui.document import Document
 from bayesgui.gui.panels.parameters import VALUE_WIDTH
+from bayesgui.gui.panels.selection import SelectionPanel
 from bayesgui.gui.panels.spans import slider_span
 from bayesgui.gui.widgets.fields import label, squeezable
 from bayesgui.gui.widgets.form import Form, described
@@ -23,6 +24,7 @@ def _simulation(project: Project) -> Simulation:
 
 class DataPanel(Form):
     file_wanted = Signal()
+    table_wanted = Signal()
 
     def __init__(self, document: Document) -> None:
         super().__init__(document, "data")
@@ -34,7 +36,13 @@ class DataPanel(Form):
             "Simulate", "Draw data from the model, as it is fitted now", self._simulated
         )
         again = self.button("New data", "Draw again with the next seed", _reseeded)
-        self.row(squeezable(source), again, simulate, choose)
+        table = described(
+            QPushButton("Table…"), "Data table", "See and edit the data, and choose their columns"
+        )
+        table.clicked.connect(self.table_wanted)
+        self.row(squeezable(source), when=lambda project: not project.data.simulation)
+        self.row(*map(squeezable, (again, simulate, table, choose)))
+        self.add(SelectionPanel(document), _is_selectable)
         self.watch(_source, source.setText)
         self.watch(lambda project: bool(project.data.simulation), again.setVisible)
         self.watch(lambda project: not project.data.simulation, simulate.setVisible)
@@ -116,14 +124,17 @@ def _add_truth(form: Form, name: str) -> None:
     form.row(caption, slider, form.number(f"true {name} value", tip, read, write, VALUE_WIDTH))
 
 
+def _is_selectable(project: Project) -> bool:
+    data = project.data
+    return bool(data.range or data.exclude) or (not data.simulation and data.values.rows > 3)
+
+
 def _reseeded(project: Project) -> Project:
     return project.with_simulation(seed=_simulation(project).seed + 1)
 
 
 def _source(project: Project) -> str:
     data = project.data
-    if data.simulation:
-        return "Simulated"
     if data.file:
         return Path(data.file).name
     return (

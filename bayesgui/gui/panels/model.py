@@ -1,11 +1,15 @@
 """The formula and the noise law, and quantities derived from the parameters."""
 
 from collections.abc import Callable
+from functools import partial
 
+from PySide6.QtWidgets import QMenu, QToolButton
+
+from bayesgui.files import templates
 from bayesgui.gui.document import Document
 from bayesgui.gui.views.stage import parameter_of
 from bayesgui.gui.widgets.editor import Editor
-from bayesgui.gui.widgets.form import Form
+from bayesgui.gui.widgets.form import Form, described
 from bayesgui.gui.widgets.formula_view import FormulaView
 from bayesgui.model import editing
 from bayesgui.model.errors import InputError
@@ -36,12 +40,32 @@ class ModelPanel(Form):
             editing.with_noise,
         )
         integrate = self.check(
-            "over bins",
+            "binned",
             "Treat the formula as a density in x, and integrate it over each bin",
             lambda project: project.model.integrate,
             lambda project, on: project.with_model(integrate=on),
         )
-        self.row("noise", noise, integrate)
+        gallery = described(
+            QToolButton(), "Templates", "Ready-made models, with bounds from the selected data"
+        )
+        gallery.setText("Templates")
+        gallery.setProperty("kind", "button")
+        gallery.setPopupMode(QToolButton.ToolButtonPopupMode.InstantPopup)
+        gallery.setMenu(QMenu(gallery))
+        gallery.menu().aboutToShow.connect(lambda: self._list_templates(gallery.menu()))
+        self.row(noise, integrate, gallery)
+        background = self.choice(
+            "Background",
+            "What the line stands on",
+            lambda p: templates.gallery("backgrounds") if "background" in p.model.where else {},
+            templates.background_of,
+            templates.with_background,
+        )
+        self.row(
+            "background",
+            background,
+            when=lambda p: "background" in p.model.where and "x0" in p.parameters,
+        )
         self.watch(
             lambda p: p.data.values.rows > 1 or bool(p.data.simulation), integrate.setVisible
         )
@@ -67,6 +91,11 @@ class ModelPanel(Form):
         except InputError:
             return
         self.formula.show_latex(lines, colour)
+
+    def _list_templates(self, menu: QMenu) -> None:
+        for name, title in templates.gallery().items() if menu.isEmpty() else ():
+            change = partial(templates.with_template, name=name)
+            menu.addAction(title, partial(self.document.attempt, change, None, self.key))
 
     def _with_formula(self, project: Project, text: str) -> Project:
         return self._keeping_spares(

@@ -23,6 +23,7 @@ class PageBar(Form):
         self.column.setContentsMargins(6, 0, 10, 0)
         self.tabs = described(QTabBar(), "Pages", "")
         self.tabs.setDrawBase(False)
+        self.tabs.setUsesScrollButtons(False)
         self.tabs.setExpanding(False)
         for index, page in enumerate(PAGES.values()):
             self.tabs.addTab(page.title)

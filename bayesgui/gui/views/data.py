@@ -18,14 +18,14 @@ COLUMNS = 400  # and more than twice this as their envelope
 
 
 def column_title(project: Project, role: str) -> str:
-    source = project.data.columns.get(role, "")
+    source = (project.data.events if role == "x" else "") or project.data.columns.get(role, "")
     name = list(project.data.values)[source - 1] if isinstance(source, int) else source
     if name and not name.startswith("column") and name != "y":
         return re.sub(r"_([kMG]?eV|nm|[mn]?s|deg|Hz)$", r" (\1)", name).replace("_", " ")
     return "counts" if role == "y" and project.model.noise == "poisson" else role
 
 
-def data_plot(stage: Stage) -> Plot:
+def data_plot(stage: Stage, components: bool = False) -> Plot:
     data, project = stage.result.data, stage.project
     if data.y.size == 1:
         return datum_plot(stage, predicted_datum(stage.result))
@@ -34,7 +34,7 @@ def data_plot(stage: Stage) -> Plot:
     marks = data_marks(
         data.x, data.y, error, x_range, "data", "data", project.model.noise == "poisson"
     )
-    fit = fit_marks(stage)
+    fit = fit_marks(stage, components)
     heights = [data.y, *([data.y - error, data.y + error] if error is not None else [])]
     heights += [
         np.asarray(m.y)[np.isfinite(m.y)] for m in fit if isinstance(m, Curve) and m.label == "fit"
@@ -45,18 +45,33 @@ def data_plot(stage: Stage) -> Plot:
     return Plot("data", x, y, marks + fit if data.y.size > AS_POINTS else fit + marks)
 
 
-def fit_marks(stage: Stage) -> list[Mark]:
+def fit_marks(stage: Stage, components: bool) -> list[Mark]:
     result, level = stage.result, stage.project.report.level
     model = stage.remember("curves", lambda: curves(result))
     best = model.at(result.peak.point[None])[0]
-    x = model.x
+    x, terms = model.x, result.posterior.problem.formulas.components
+    parts = np.array(
+        [
+            model.at(result.peak.point[None], term)[0]
+            for term in terms
+            if components and len(terms) > 1
+        ]
+    )
     marks: list[Mark] = []
     band = stage.remember("band", lambda: model.band(level)) if stage.shows("band") else None
     if not model.smooth:
         x, order = steps(np.sort(x)), np.repeat(np.argsort(x), 2)
         best, band = best[order], None if band is None else band[:, order]
+        parts = parts[:, order] if parts.size else parts
     if band is not None:
         marks.append(Area(x, band[0], band[1], "posterior", f"{percent(level)} band"))
+    # Each of the others stands on the last, which by custom is the background.
+    for part in (
+        [*(parts[:-1] + parts[-1])[: len(parts) * (len(parts) > 2)], parts[-1]]
+        if parts.size
+        else ()
+    ):
+        marks.append(Curve(x, part, "component", "components"))
     marks.append(Curve(x, best, "posterior", "fit"))
     truth = [stage.truth(name) for name in result.peak.names]
     if model.smooth and None not in truth:

@@ -5,13 +5,18 @@ from dataclasses import dataclass, replace
 from typing import Literal
 
 from bayesgui.gui.figure import Figure
+from bayesgui.gui.views.compare import compare_page
 from bayesgui.gui.views.corner import corner_page
+from bayesgui.gui.views.datum import datum_page
 from bayesgui.gui.views.evidence import evidence_page
+from bayesgui.gui.views.fourier import fourier_page
+from bayesgui.gui.views.hypotheses import hypotheses_page
 from bayesgui.gui.views.limits import limits_page
 from bayesgui.gui.views.marginal import intervals_page
 from bayesgui.gui.views.posterior import posterior_page
 from bayesgui.gui.views.priors import priors_page
 from bayesgui.gui.views.scan import scan_page
+from bayesgui.gui.views.spectrum import spectrum_page
 from bayesgui.gui.views.stage import Stage
 from bayesgui.inference.limits.scan import scannable
 from bayesgui.model.counting import counting_of
@@ -25,14 +30,34 @@ class Page:
     draw: Callable[[Stage], Iterator[Figure]]
     # What the pickers beside the tabs choose.
     subject: Literal["pair", "quantity", "parameter", ""] = ""
-    applies: Callable[[Project], bool] = lambda project: True
+    applies: Callable[[Project], bool] = lambda project: bool(project.free)
     # It solves other projects, so it waits for the final result rather than a rough one.
     slow: bool = False
+    # It has something to show for a project with nothing to solve.
+    standalone: bool = False
+
+
+def _has_many_data(project: Project) -> bool:
+    return bool(project.free) and (project.data.values.rows > 1 or bool(project.data.simulation))
+
+
+def _without_model(
+    name: str, title: str, tip: str, draw: Callable[[Stage], Iterator[Figure]]
+) -> Page:
+    return Page(
+        title, tip, draw, applies=lambda p: not p.has_model and p.view.page == name, standalone=True
+    )
 
 
 PAGES = {
     "posterior": Page(
         "Posterior", "The joint posterior, its marginals and the data", posterior_page, "pair"
+    ),
+    "data": Page(
+        "Data",
+        "All the data, the range to fit, and the residuals",
+        spectrum_page,
+        applies=_has_many_data,
     ),
     "intervals": Page("Intervals", "One quantity, and its intervals", intervals_page, "quantity"),
     "priors": Page(
@@ -62,15 +87,35 @@ PAGES = {
         "The limit as a function of a fixed parameter",
         scan_page,
         "quantity",
-        lambda project: bool(scannable(project)),
+        lambda project: bool(project.free and scannable(project)),
         slow=True,
     ),
+    "compare": Page(
+        "Compare",
+        "Variants of this project",
+        compare_page,
+        "quantity",
+        lambda p: bool(p.view.variants),
+        slow=True,
+    ),
+    "datum": Page(
+        "Datum",
+        "The distribution of one datum",
+        datum_page,
+        applies=lambda p: p.has_model and (not p.free or p.view.page == "datum"),
+        standalone=True,
+    ),
+    "hypotheses": _without_model(
+        "hypotheses", "Two hypotheses", "Bayes' theorem for a theory and its rival", hypotheses_page
+    ),
+    "fourier": _without_model("fourier", "Fourier", "The phaseless Fourier problem", fourier_page),
 }
 
 
 def page_name(project: Project) -> str:
     name = project.view.page
-    return name if name in PAGES and PAGES[name].applies(project) else "posterior"
+    candidates = [name, *PAGES] if name in PAGES else PAGES
+    return next((each for each in candidates if PAGES[each].applies(project)), "posterior")
 
 
 def figures(stage: Stage) -> Iterator[Figure]:

@@ -23,7 +23,7 @@ class FormulaView(QWidget):
         self.worker.produced.connect(self._receive)
         self._wanted: tuple[tuple[str, ...], str] = ((), "")
         self._lines: list[Typeset] = []
-        self._picture = QPixmap()
+        self._picture, self._received = QPixmap(), 0
         self.setFixedHeight(50)
 
     def show_latex(self, lines: tuple[str, ...], colour: str) -> None:
@@ -36,8 +36,8 @@ class FormulaView(QWidget):
             self.worker.submit(job)
 
     @property
-    def is_typeset(self) -> bool:
-        return bool(self._lines)
+    def settled(self) -> bool:
+        return self._received == self.worker.latest
 
     def resizeEvent(self, _: object) -> None:
         self._draw()
@@ -45,8 +45,8 @@ class FormulaView(QWidget):
     def paintEvent(self, _: object) -> None:
         QPainter(self).drawPixmap(0, 0, self._picture)
 
-    def _receive(self, _: int, lines: list[Typeset]) -> None:
-        self._lines = lines
+    def _receive(self, number: int, lines: list[Typeset]) -> None:
+        self._received, self._lines = number, lines
         self._draw()
 
     def _draw(self) -> None:

@@ -1,0 +1,60 @@
+"""Which of the data are used: the range, the masks and the binning."""
+
+import math
+
+from bayesgui.files.templates import with_range
+from bayesgui.gui.document import Document
+from bayesgui.gui.widgets.fields import label, squeezable
+from bayesgui.gui.widgets.form import Form
+from bayesgui.inference.guess import with_guesses
+from bayesgui.model.errors import InputError
+from bayesgui.model.project import Project
+
+EVERYTHING = (-math.inf, math.inf)
+
+
+class SelectionPanel(Form):
+    def __init__(self, document: Document) -> None:
+        super().__init__(document, "data")
+        low, high = (
+            self.number(
+                f"range {word}",
+                f"The x at which the fit's range {word}s",
+                lambda p, side=side: (p.data.range or EVERYTHING)[side],  # type: ignore[misc]
+                lambda p, value, side=side: _with_end(p, side, value),  # type: ignore[misc]
+                empty=EVERYTHING[side],
+            )
+            for side, word in enumerate(("start", "end"))
+        )
+        self.row("x from", low, "to", high)
+        rebin = self.number(
+            "rebin",
+            "Merge this many channels into one",
+            lambda p: p.data.rebin,
+            lambda p, n: with_guesses(p.with_data(rebin=n)),
+            whole=True,
+        )
+        self.row("channels to a bin", rebin, when=lambda project: not project.data.events)
+        bins = self.number(
+            "event bins",
+            "How many bins to put the events in",
+            lambda p: p.data.bins,
+            lambda p, n: with_guesses(p.with_data(bins=n)),
+            whole=True,
+        )
+        bins.setPlaceholderText("automatic")
+        self.row("bins", bins, when=lambda project: bool(project.data.events))
+        masks = label(kind="muted")
+        clear = self.button(
+            "Clear masks", "Use the masked data again", lambda p: p.with_data(exclude=())
+        )
+        self.row(squeezable(masks), clear, when=lambda project: bool(project.data.exclude))
+        self.watch(lambda project: f"{len(project.data.exclude)} masked", masks.setText)
+
+
+def _with_end(project: Project, side: int, value: float) -> Project:
+    ends = list(project.data.range or EVERYTHING)
+    ends[side] = value
+    if not ends[0] < ends[1]:
+        raise InputError("the range must run from low to high.")
+    return with_range(project, None if tuple(ends) == EVERYTHING else (ends[0], ends[1]))
