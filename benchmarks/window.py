@@ -10,7 +10,8 @@ from PySide6.QtWidgets import QAbstractSlider, QApplication
 from threadpoolctl import threadpool_limits
 
 import bayesgui
-from bayesgui.files.templates import example, template
+from bayesgui import Data
+from bayesgui.files.templates import example, for_data, template
 
 application = QApplication([])
 application.setStyle("Fusion")
@@ -115,7 +116,31 @@ def frame_rates():
     report("limits, both systematics", drag(template("counting"), "background"), target=30)
 
 
+def projector():
+    def present(window):
+        window.presentation.toggle()
+        window.showNormal()
+        window.resize(1920, 1080)
+
+    lesson = example().replace(
+        steps=[{"title": "A peak", "text": "{A} and {B}", "sliders": ["n0"]}]
+    )
+    report("projector style, 1920 x 1080", drag(lesson, "step n0", prepare=present), target=45)
+
+
+def large_data():
+    generator = np.random.default_rng(0)
+    x = np.arange(16384.0)
+    counts = generator.poisson(200 + 500 * np.exp(-((x - 9000) ** 2) / 50))
+    events = np.append(generator.uniform(0, 200, 990_000), generator.normal(91, 2, 10_000))
+    for name, data in (
+        ("16384 channels, a line chosen", Data(values={"x": x, "y": counts}, columns={"x": "x"})),
+        ("a million events, a line chosen", Data(values={"m": events}, events="m")),
+    ):
+        report(f"{name}, first picture", drag(for_data(data, name), "xc"))
+
+
 if __name__ == "__main__":
-    for part in (against_matplotlib, frame_rates):
+    for part in (against_matplotlib, frame_rates, projector, large_data):
         if part.__name__ in sys.argv or len(sys.argv) == 1:
             part()

@@ -14,6 +14,7 @@ from bayesgui.gui.drawing.layout import Frame, Layout, axes_of, lay_out
 from bayesgui.gui.drawing.paint import backdrop_key, paint_backdrop, paint_marks, paint_message
 from bayesgui.gui.drawing.scale import fraction, value_at
 from bayesgui.gui.figure import Figure, Handle
+from bayesgui.gui.guard import guarded
 from bayesgui.gui.theme import Style
 from bayesgui.report.numbers import last_place, rounded
 
@@ -65,6 +66,7 @@ class Canvas(pg.GraphicsView):  # type: ignore[misc]
             self._picture.stale = stale
             self._picture.update()
 
+    @guarded
     def resizeEvent(self, event: object) -> None:
         super().resizeEvent(event)
         if self._ready and not self.closed:
@@ -92,6 +94,7 @@ class _Picture(pg.GraphicsObject):  # type: ignore[misc]
     def boundingRect(self) -> QRectF:
         return self._area
 
+    @guarded
     def paint(self, painter: QPainter, *_: object) -> None:
         ratio = painter.device().devicePixelRatio()
         if (key := (backdrop_key(self._layout), self._area, self._style, ratio)) != self._key:

@@ -23,6 +23,7 @@ from bayesgui.inference.guess import with_guesses
 from bayesgui.model.errors import InputError, NotCountsError
 from bayesgui.model.observations import drawn
 from bayesgui.model.project import Data, Project
+from bayesgui.model.table import Table
 
 if TYPE_CHECKING:
     from bayesgui.gui.window import MainWindow
@@ -89,12 +90,12 @@ class Filing:
             data = drawn(self._document.project).data
             path = Path(data.file) if data.file else None
             source = Source(
-                data.values or Data(values={"y": []}).values,
+                data.values or Table({"y": []}),
                 (),
                 data.object,
                 {},
                 data.checksum or "",
-            )  # type: ignore[arg-type]
+            )
             with suppress(InputError):
                 fresh = _read(path, data.object) if path else source
                 source = fresh if fresh.checksum == source.checksum else source

@@ -43,8 +43,11 @@ def start_qt(
     )
     if sys.platform == "linux":
         _check_linux("offscreen" if offscreen else os.environ.get("QT_QPA_PLATFORM", ""))
+    from PySide6.QtCore import QLoggingCategory
     from PySide6.QtWidgets import QApplication
 
+    if offscreen:  # it remarks on every window
+        QLoggingCategory.setFilterRules("default.warning=false")
     application = QApplication(["bayesgui", *["-platform", "offscreen"] * offscreen])
     application.setStyle("Fusion")
     application.setProperty("bayesgui", True)

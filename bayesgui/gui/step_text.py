@@ -2,7 +2,7 @@
 
 from html import escape
 
-from PySide6.QtCore import QRectF, Qt, QUrl
+from PySide6.QtCore import QByteArray, QRectF, Qt, QUrl
 from PySide6.QtGui import QImage, QPainter, QTextDocument
 from PySide6.QtSvg import QSvgRenderer
 
@@ -74,7 +74,8 @@ def _formula(
             box = QRectF(
                 0, (half + below - height) * sharpness, width * sharpness, height * sharpness
             )
-            QSvgRenderer(made.svg).render(painter, box)
+            renderer = QSvgRenderer(QByteArray(made.svg))
+            renderer.render(painter, box)
             painter.setCompositionMode(QPainter.CompositionMode.CompositionMode_SourceIn)
             painter.fillRect(image.rect(), style.colour("ink"))
         document.addResource(kind, QUrl(name), image)

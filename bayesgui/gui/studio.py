@@ -4,6 +4,7 @@ import time
 from collections import deque
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
+from typing import Any
 
 from bayesgui.gui.figure import Figure
 from bayesgui.gui.typeset import typeset
@@ -35,7 +36,7 @@ class Studio:
     def __init__(self) -> None:
         self._last: Stage | None = None
         self._held: dict[str, Span] = {}
-        self._carried: dict[object, object] = {}
+        self._carried: dict[str, Any] = {}
         self._subject = ("", "")
         self._steps: tuple[Step, ...] = ()
 

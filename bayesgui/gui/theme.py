@@ -43,6 +43,7 @@ LOOKS = {
     "series4": ("orange", DOT, 2.2),
     "series5": ("ink", (1.0, 3.5), 2.0),
     "profile": ("ink", LONG_DASH, 1.5),
+    "chain": ("purple", SOLID, 1.0),
     "bar": ("muted", SOLID, 3.0),
 }
 LOOKS |= {f"thin {role}": (*look[:2], 1.3) for role, look in LOOKS.items() if "series" in role}

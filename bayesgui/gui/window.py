@@ -12,6 +12,7 @@ from bayesgui.gui.chrome import dress
 from bayesgui.gui.commands import Menus
 from bayesgui.gui.document import Document
 from bayesgui.gui.filing import Filing
+from bayesgui.gui.guard import guarded
 from bayesgui.gui.keeping import settings
 from bayesgui.gui.panels.page_bar import PageBar
 from bayesgui.gui.panels.sides import Answer, Question
@@ -46,6 +47,7 @@ class MainWindow(QMainWindow):
         self.theme = next((name for name in THEMES if name == settings().value("theme")), "light")
         self._studio, self._worker = Studio(), Worker(self)
         self._late = QTimer(self, singleShot=True, interval=LATE_MS)
+        self._drawn = project
         self._done, self._opened = 0, -1
         self._rejection: InputError | None = None
         self._explaining: Form | None = None
@@ -97,6 +99,7 @@ class MainWindow(QMainWindow):
         self.ghosts = ghosts
         self._follow()
 
+    @guarded
     def closeEvent(self, event: QCloseEvent) -> None:
         # A script that calls close() is not asked.
         if event.spontaneous() and not self.filing.may_discard():
@@ -110,16 +113,19 @@ class MainWindow(QMainWindow):
             worker.close()
         event.accept()
 
+    @guarded
     def dragEnterEvent(self, event: QDragEnterEvent) -> None:
         if any(url.isLocalFile() for url in event.mimeData().urls()):
             event.acceptProposedAction()
 
+    @guarded
     def dropEvent(self, event: QDropEvent) -> None:
         event.acceptProposedAction()
         self.filing.open(
             next(url for url in event.mimeData().urls() if url.isLocalFile()).toLocalFile()
         )
 
+    @guarded
     def resizeEvent(self, event: object) -> None:
         if hasattr(self, "splitter"):
             self.presentation.fit()
@@ -158,12 +164,21 @@ class MainWindow(QMainWindow):
         for form in self.forms:
             form.refresh(document.project)
         self.menus.refresh()
+        self._allow_dragging()
         if self._opened != document.opened:
             self._opened = document.opened
             self._make_room()
         name = document.path.name if document.path else document.project.title or "Untitled"
         self.setWindowTitle(f"{name.replace('[*]', '')}[*] — bayesgui")
         self.setWindowModified(document.modified)
+
+    def _allow_dragging(self) -> None:
+        """Not on a picture whose handles belong to other parameters."""
+        drawn = self._drawn
+        self.board.canvas.setInteractive(
+            drawn.free == self.project.free
+            and drawn.parameters.keys() == self.project.parameters.keys()
+        )
 
     def _make_room(self) -> None:
         """A lesson's text needs a wider column."""
@@ -184,9 +199,11 @@ class MainWindow(QMainWindow):
         )
         self._explain(fault)
         if scene.figure is None:
+            self.board.show_progress(1)
             self._mark_stale(fault)
             return
-        self.result = scene.result
+        self.result, self._drawn = scene.result, scene.project
+        self._allow_dragging()
         self.board.set_stale(False, aside)
         self.board.show_figure(scene.figure)
         self.board.show_progress(scene.figure.progress)

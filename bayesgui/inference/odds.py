@@ -37,7 +37,7 @@ def null_value(project: Project, name: str) -> float:
 
 @np.errstate(all="ignore")
 def odds(result: Result, name: str, null: float | None = None) -> Odds:
-    project = drawn(result.project).with_data(simulation=None).replace(derived={})
+    project = drawn(result.project).with_data(simulation=None)
     if any(
         project.parameters[other].prior == "jeffreys" for other in project.free if other != name
     ):

@@ -83,4 +83,4 @@ def profile_likelihood(result: Result, name: str, values: Array) -> Array:
             best, heights = climb(
                 np.stack([np.roll(best, shift, axis=0) for shift in shifts], axis=1)
             )
-    return np.exp(heights - heights.max())
+    return np.exp(heights - float(heights.max()))

@@ -48,7 +48,7 @@ class Tails:
 
     def parameter_moments(self) -> list[int]:
         middle, outer = np.array(
-            self._space.values(self._centre.u + [[0], [1]] * self._centre.sd)
+            self._space.values(self._centre.u + np.array([[0], [1]]) * self._centre.sd)
         ).T
         return [
             self.moments((far - mid) / (out - mid))
@@ -91,7 +91,7 @@ def refuse_flat_direction(space: Space, fisher: Array) -> None:
         for sign in (1, -1):
             step = sign * np.where(np.abs(vector) > 1e-6, vector, 0)
             unbounded = np.isinf(np.where(step > 0, posterior.high, posterior.low)) | (step == 0)
-            here, far = posterior.log_density(anchor + [[0], [1e6]] * step * scale)
+            here, far = posterior.log_density(anchor + np.array([[0], [1e6]]) * step * scale)
             if (
                 unbounded.all()
                 and (np.abs(step * scale) > 1e-14 * np.abs(anchor)).any()

@@ -8,6 +8,7 @@ from bayesgui.model.errors import InputError
 from bayesgui.model.formula import parse
 from bayesgui.model.priors import parse_prior
 from bayesgui.model.project import Data, Model, Parameter, Project, Report
+from bayesgui.model.table import Table
 
 Shape = Literal["gamma", "lognormal", "normal", "sideband"]
 SHAPES: tuple[Shape, ...] = get_args(Shape)
@@ -80,7 +81,7 @@ class Counting:
                 parameters[name] = getattr(self, field).parameter(name).replace(unit=unit)
         return project.replace(
             model=project.model.replace(expected=_FORMULAS[0]),
-            data=Data(values={"y": [self.events]}),  # type: ignore[arg-type]
+            data=Data(values=Table({"y": [self.events]})),
             parameters=parameters,
         )
 
@@ -106,7 +107,7 @@ def _nuisance(project: Project, name: str, default: float) -> Nuisance | None:
     if name not in project.model.expected:
         return None if name in project.free else Nuisance(default)
     if parameter is None or parameter.value is not None:
-        return parameter and Nuisance(parameter.value or 0.0)
+        return Nuisance(parameter.value or 0.0) if parameter else None
     prior = parse_prior(parameter.prior, name)
     given = prior.argument_values(project.fixed)
     if max(parameter.min, prior.support[0]) != 0 or parameter.max < math.inf:

@@ -149,7 +149,8 @@ class Cauchy(Noise):
         return width**-2 * 0.5, width**-2 * 0.5
 
     def residuals(self, y: Array, mean: Array, width: Array) -> Array:
-        return np.sign(y - mean) * np.sqrt(2 * np.log1p(((y - mean) / width) ** 2))
+        size = np.sqrt(2 * np.log1p(((y - mean) / width) ** 2))
+        return np.asarray(np.copysign(size, y - mean))
 
     def misfit_moments(self, mean: Array) -> tuple[float, float]:
         return 4 * math.log(2) * mean.size, 4 * math.pi**2 / 3 * mean.size

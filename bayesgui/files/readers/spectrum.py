@@ -43,7 +43,9 @@ def polynomial(coefficients: Array, channels: Array) -> tuple[Array | None, str]
     powers = ["", " × channel", *(f" × channel^{k}" for k in range(2, coefficients.size))]
     terms = (f"{c:.7g}{power}" for c, power in zip(coefficients, powers, strict=True) if c)
     with np.errstate(all="ignore"):
-        return np.polyval(coefficients[::-1], channels), " + ".join(terms).replace("+ -", "- ")
+        return np.asarray(np.polyval(coefficients[::-1], channels), float), " + ".join(
+            terms
+        ).replace("+ -", "- ")
 
 
 def line_through(pairs: Array) -> Array:

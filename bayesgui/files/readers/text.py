@@ -75,7 +75,8 @@ def _lines(text: str) -> Iterator[str]:
 
 
 def _head(text: str) -> list[str]:
-    head, rows, size = [], 0, 0
+    head: list[str] = []
+    rows = size = 0
     for line in islice(_lines(text), 100 * SAMPLE):
         if len(line) > MAX_LINE:
             raise InputError(f"line {len(head) + 1} is over {MAX_LINE:,} characters long.")

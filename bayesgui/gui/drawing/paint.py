@@ -10,8 +10,9 @@ from bayesgui.gui.theme import Style
 
 
 def paint_figure(painter: QPainter, layout: Layout, style: Style) -> None:
-    paint_backdrop(painter, layout, style)
+    """The axes go on top, since some viewers let an image bleed over its frame."""
     paint_marks(painter, layout, style)
+    paint_backdrop(painter, layout, style)
 
 
 def paint_marks(painter: QPainter, layout: Layout, style: Style) -> None:

@@ -24,7 +24,9 @@ def fraction(axis: Axis, values: Numbers | float) -> Array:
 
 def value_at(axis: Axis, place: float) -> float:
     low, high = axis.range
-    return float(low * (high / low) ** place if axis.log else low + (high - low) * place)
+    if axis.log:
+        return math.exp(min(max(math.log(low) + place * math.log(high / low), -300), 300))
+    return float(low + (high - low) * place)
 
 
 @dataclass(frozen=True)

@@ -2,6 +2,7 @@
 
 import io
 from collections.abc import Iterable, Iterator
+from functools import partial
 from html import escape
 from pathlib import Path
 
@@ -22,7 +23,7 @@ from bayesgui.inference.distribution import Span
 from bayesgui.inference.limits.scan import scannable, with_value
 from bayesgui.model.errors import InputError
 from bayesgui.model.lesson import at_step
-from bayesgui.model.project import Project
+from bayesgui.model.project import Project, Step
 from bayesgui.report.sheet import Sheet
 
 FRAME_MS = 90
@@ -54,34 +55,30 @@ def picture(drawing: Drawing, project: Project, form: Format, path: Path) -> byt
 
 def lesson_pages(lesson: Project) -> Iterator[Drawing]:
     for index, step in enumerate(lesson.steps):
-        scene = final_scene(at_step(lesson, index))
-        figure = scene.figure or Figure(message=str(scene.fault))
+        yield partial(_draw_step, step, final_scene(at_step(lesson, index)))
 
-        def draw(
-            painter: QPainter, area: QRectF, style: Style, step=step, scene=scene, figure=figure
-        ) -> None:  # type: ignore[no-untyped-def]
-            split, margin = 0.67 * area.width(), style.em
-            below, words = QTextDocument(), QTextDocument()
-            below.setDefaultFont(style.font(0.8))
-            below.setTextWidth(split - 2 * margin)
-            sheet = figure.table and Sheet(figure.table.header, figure.table.rows[-6:])
-            note = f"<p>{escape(figure.note)}</p>" if figure.note else ""
-            below.setHtml(
-                f'<div style="color: {style.theme.ink}">{sheet.html() if sheet else ""}{note}</div>'
-            )
-            top = area.height() - (below.size().height() + margin / 2 if sheet or note else 0)
-            drawing_of(figure)(
-                painter, QRectF(margin / 2, margin / 2, split - margin / 2, top - margin), style
-            )
-            words.setTextWidth(area.width() - split - 1.5 * margin)
-            write_step(words, step, scene, style, 2)
-            for document, x, y in ((below, margin, top), (words, split + margin / 2, margin)):
-                painter.save()
-                painter.translate(x, y)
-                document.drawContents(painter)
-                painter.restore()
 
-        yield draw
+def _draw_step(step: Step, scene: Scene, painter: QPainter, area: QRectF, style: Style) -> None:
+    """The figure over its table and note, and the step's text beside them."""
+    figure = scene.figure or Figure(message=str(scene.fault))
+    split, margin = 0.67 * area.width(), style.em
+    below, words = QTextDocument(), QTextDocument()
+    below.setDefaultFont(style.font(0.8))
+    below.setTextWidth(split - 2 * margin)
+    table = Sheet(figure.table.header, figure.table.rows[-6:]).html() if figure.table else ""
+    note = f"<p>{escape(figure.note)}</p>" if figure.note else ""
+    below.setHtml(f'<div style="color: {style.theme.ink}">{table}{note}</div>')
+    top = area.height() - (below.size().height() + margin / 2 if table or note else 0)
+    drawing_of(figure)(
+        painter, QRectF(margin / 2, margin / 2, split - margin / 2, top - margin), style
+    )
+    words.setTextWidth(area.width() - split - 1.5 * margin)
+    write_step(words, step, scene, style, 2)
+    for document, x, y in ((below, margin, top), (words, split + margin / 2, margin)):
+        painter.save()
+        painter.translate(x, y)
+        document.drawContents(painter)
+        painter.restore()
 
 
 def sweep(project: Project, name: str, span: Span, count: int = 30) -> list[Project]:

@@ -4,6 +4,7 @@ from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QFrame, QPushButton, QTextBrowser
 
 from bayesgui.gui.document import Document
+from bayesgui.gui.guard import guarded
 from bayesgui.gui.panels.step_sliders import add_step_slider
 from bayesgui.gui.step_text import write_step
 from bayesgui.gui.studio import Scene
@@ -57,6 +58,7 @@ class LessonPanel(Form):
         # It only grows during a drag, so that the slider under the hand stays where it is.
         self.words.setFixedHeight(max(height, self.words.height() * self.document.dragging))
 
+    @guarded
     def resizeEvent(self, _: object) -> None:
         if self._scene and self.words.document().textWidth() != self.width():
             self.show_scene(self._scene, self._style)

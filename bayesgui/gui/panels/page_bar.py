@@ -2,7 +2,7 @@
 
 from functools import partial
 
-from PySide6.QtWidgets import QMenu, QTabBar, QToolButton, QWidget
+from PySide6.QtWidgets import QMenu, QTabBar, QToolButton
 
 from bayesgui.gui.document import Document
 from bayesgui.gui.views.pages import PAGES, page_name
@@ -14,7 +14,7 @@ from bayesgui.inference.limits.scan import scannable
 from bayesgui.model.project import Project
 from bayesgui.model.symbols import symbol_of
 
-PICKER_WIDTH = 70
+PICKER_WIDTH = 62
 
 
 class PageBar(Form):
@@ -25,12 +25,11 @@ class PageBar(Form):
         self.tabs.setDrawBase(False)
         self.tabs.setUsesScrollButtons(False)
         self.tabs.setExpanding(False)
-        for index, page in enumerate(PAGES.values()):
-            self.tabs.addTab(page.title)
-            self.tabs.setTabToolTip(index, page.tip)
+        self._pages: list[str] = []
         self.tabs.currentChanged.connect(self._turn_to)
         self.watch(
-            lambda p: ([page.applies(p) for page in PAGES.values()], page_name(p)), self._show_tabs
+            lambda p: ([n for n, page in PAGES.items() if page.applies(p)], page_name(p)),
+            self._show_tabs,
         )
         pickers = [
             self.choice(
@@ -71,18 +70,22 @@ class PageBar(Form):
         show.setProperty("kind", "button")
         show.setMenu(overlays)
         show.setPopupMode(QToolButton.ToolButtonPopupMode.InstantPopup)
-        self.row(self.tabs, squeezable(QWidget()), *pickers, quantity, against, show)
+        self.row(squeezable(self.tabs), *pickers, quantity, against, show)
 
-    def _show_tabs(self, state: tuple[list[bool], str]) -> None:
+    def _show_tabs(self, state: tuple[list[str], str]) -> None:
+        pages, current = state
         self.tabs.blockSignals(True)
-        for index, visible in enumerate(state[0]):
-            self.tabs.setTabVisible(index, visible)
-        self.tabs.setCurrentIndex(list(PAGES).index(state[1]))
+        if pages != self._pages:
+            self._pages = pages
+            while self.tabs.count():
+                self.tabs.removeTab(0)
+            for name in pages:
+                self.tabs.setTabToolTip(self.tabs.addTab(PAGES[name].title), PAGES[name].tip)
+        self.tabs.setCurrentIndex(pages.index(current) if current in pages else -1)
         self.tabs.blockSignals(False)
-        self.tabs.updateGeometry()
 
     def _turn_to(self, index: int) -> None:
-        self.document.edit(self.document.project.with_view(page=list(PAGES)[index], only=""))
+        self.document.edit(self.document.project.with_view(page=self._pages[index], only=""))
 
 
 def _subject(project: Project) -> str:

@@ -10,6 +10,7 @@ from bayesgui.gui.drawing.layout import Frame
 from bayesgui.gui.drawing.marks import paint_mark
 from bayesgui.gui.drawing.scale import Ticks
 from bayesgui.gui.figure import Area, Axis, Curve, Mark, Plot
+from bayesgui.gui.guard import guarded
 from bayesgui.gui.theme import THEMES, Style
 from bayesgui.gui.widgets.form import Form
 from bayesgui.inference.result import Result
@@ -141,6 +142,7 @@ class PriorPreview(Form):
         )
         self.update()
 
+    @guarded
     def paintEvent(self, _: object) -> None:
         frame = Frame(self._plot, QRectF(self.rect()), Ticks((), (), ""), Ticks((), (), ""), 0)
         with QPainter(self) as painter:

@@ -32,13 +32,13 @@ class Question(_Side):
             for title, panel in (("Model", self.model), ("Data", self.data))
         ]
         general.append(self.section("Parameters", ParametersPanel(document)))
-        # A counting experiment's own panel says it all, so the general ones start folded.
-        self.watch(
-            lambda _: document.opened,
-            lambda _: [
-                each.heading.setChecked(document.project.view.page != "limits") for each in general
-            ],
-        )
+
+        def fold(_: object) -> None:
+            """A counting experiment's own panel says it all, so the general ones start folded."""
+            for section in general:
+                section.heading.setChecked(document.project.view.page != "limits")
+
+        self.watch(lambda _: document.opened, fold)
 
 
 class Answer(Form):

@@ -52,7 +52,7 @@ def demonstration(stage: Stage) -> Demonstration:
         marks.append(Points(*walk.rejected[:, columns].T, "rejected", method.others_name, "small"))  # type: ignore[call-arg, arg-type, misc, unused-ignore]
     recent = slice(-80 if walk.is_chain else None, None)
     marks.append(
-        Curve(x[recent], y[recent], "thin series3" if walk.is_chain else "path", method.path_name)
+        Curve(x[recent], y[recent], "chain" if walk.is_chain else "path", method.path_name)
     )
     marks.append(Points(x[-400:], y[-400:], "path", symbol="dot" if x.size < 60 else "small"))
     if walk.failed:
@@ -98,7 +98,7 @@ def trace_plot(stage: Stage, axis: Axis, walk: Walk) -> Plot:
         "trace",
         Axis("step", span),
         axis,
-        [Curve(steps[::stride], values[::stride], "thin series3")],
+        [Curve(steps[::stride], values[::stride], "chain")],
     )
 
 

@@ -126,7 +126,7 @@ def _side_by_side(stage: Stage, results: dict[str, Result]) -> Figure:
     axes = [shared(name) for name in (stage.pair if paired else [stage.quantity])]
     plots = []
     for column, (label, result) in enumerate(results.items()):
-        own = Stage(result.project, result)
+        own = Stage(result.project.with_view(show=stage.project.view.show), result)
         below = (
             joint_plot(own, axes[0], axes[1], plain=True)
             if paired

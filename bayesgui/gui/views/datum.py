@@ -17,7 +17,8 @@ def datum_plot(stage: Stage, prediction: Prediction) -> Plot:
         prediction.density,
         stage.project.model.noise == "poisson",
     )
-    x, y = values, density
+    x: np.ndarray = values
+    y: np.ndarray = density
     if counted and values.size < 70:
         x, y = (
             np.repeat(values, 4) + np.tile([-0.4, -0.4, 0.4, 0.4], values.size),

@@ -114,8 +114,9 @@ def _contour_label(
     points = relative(xs, ys)
     usable = (np.abs(points - 0.5) < 0.46).all(axis=1)
     for other in earlier:
-        usable &= (np.abs(points - relative(other.x, other.y)) > (0.1, 0.05)).any(axis=1)
-    if not usable.any():
+        usable &= (np.abs(points - relative(other.x, other.y)) > (0.13, 0.06)).any(axis=1)
+    # A contour smaller than its label would be hidden by it.
+    if not usable.any() or np.ptp(points[usable], axis=0).max() < 0.07:
         return []
     offsets = points - points[usable].mean(axis=0)
     slant = -1 if np.nansum(offsets[:, 0] * offsets[:, 1]) < 0 else 1

@@ -52,7 +52,7 @@ def limits_page(stage: Stage) -> Iterator[Figure]:
         )
 
     if "repeated" not in stage.memory:
-        yield figure(stage.carried.get("repeated"), fresh=False)  # type: ignore[arg-type]
+        yield figure(stage.carried.get("repeated"), fresh=False)
     stage.carried["repeated"] = repeated = stage.remember("repeated", repeat)
     yield figure(repeated, fresh=True)
 

@@ -35,7 +35,8 @@ def shaded(
 
 
 def profile_curve(stage: Stage, result: Result, name: str, axis: Axis, height: float) -> Curve:
-    x = np.linspace(*np.clip(axis.range, *result.marginals[name].bounds), 91)
+    low, high = np.clip(axis.range, *result.marginals[name].bounds).tolist()
+    x = np.linspace(low, high, 91)
     profile = stage.remember(
         (result, name, axis.range), lambda: profile_likelihood(result, name, x)
     )
@@ -133,6 +134,13 @@ def _end_mover(other_end: float) -> Move:
 def _error_bar(each: Distribution, axis: Axis, height: float, role: str) -> list[Mark]:
     low, high = each.quantile(0.1587), each.quantile(0.8413)
     on_right = high + low < sum(axis.range) + 0.3 * (axis.range[1] - axis.range[0])
+    # The two labels go on opposite sides, where there is room, so that they never collide.
+    if (
+        role != "interval"
+        and np.interp(low, axis.range, (0, 1)) > 0.25
+        and np.interp(high, axis.range, (0, 1)) < 0.8
+    ):
+        on_right = not on_right
     text = f"σ = {significant(each.sd if each.sd and each.sd < 2 * each.width else each.width, 2)}"
     return [
         Curve([low, high], [height, height], role),

@@ -44,7 +44,7 @@ def scan_page(stage: Stage) -> Iterator[Figure]:
     values = (np.geomspace if axis.log else np.linspace)(low, high, count).tolist()
     # Moving the scanned parameter itself changes nothing on this curve.
     question = with_value(project, name, values[-1]), name, quantity, values
-    known, points = stage.carried.get("scan", (None, []))  # type: ignore[misc]
+    known, points = stage.carried.get("scan", (None, []))
     if not known or known[1:] != question[1:] or not known[0].same_work(question[0]):
         points = []
     stage.carried["scan"] = question, points

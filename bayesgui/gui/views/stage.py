@@ -3,7 +3,7 @@
 import math
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
-from typing import TypeVar
+from typing import Any, TypeVar
 
 from bayesgui.gui.figure import Axis
 from bayesgui.inference.distribution import Span
@@ -29,7 +29,7 @@ class Stage:
     # Lasts for as long as only the view changes.
     memory: dict[object, object] = field(default_factory=dict)
     # Lasts across results, for what is too slow to compute on every frame.
-    carried: dict[object, object] = field(default_factory=dict)
+    carried: dict[str, Any] = field(default_factory=dict)
 
     @property
     def result(self) -> Result:

@@ -4,6 +4,7 @@ from PySide6.QtCore import QRect, Qt
 from PySide6.QtGui import QFocusEvent, QResizeEvent
 from PySide6.QtWidgets import QPlainTextEdit, QSizePolicy
 
+from bayesgui.gui.guard import guarded
 from bayesgui.gui.widgets.form import Form, Read, Write, described
 
 
@@ -25,10 +26,12 @@ class Editor(QPlainTextEdit):
         form.watch(read, self._show)
         self._fit()
 
+    @guarded
     def focusOutEvent(self, event: QFocusEvent) -> None:
         super().focusOutEvent(event)
         self._form.document.release()
 
+    @guarded
     def resizeEvent(self, event: QResizeEvent) -> None:
         super().resizeEvent(event)
         self._fit()

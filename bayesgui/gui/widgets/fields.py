@@ -6,6 +6,7 @@ from PySide6.QtCore import Qt, Signal
 from PySide6.QtGui import QKeyEvent
 from PySide6.QtWidgets import QLabel, QLineEdit, QSizePolicy, QSlider, QWidget
 
+from bayesgui.gui.guard import guarded
 from bayesgui.inference.distribution import Span
 from bayesgui.model.errors import InputError
 from bayesgui.report.numbers import last_place, read_number
@@ -55,6 +56,7 @@ class Field(QLineEdit):
             self.setText(text)
             self.setCursorPosition(0)
 
+    @guarded
     def keyPressEvent(self, event: QKeyEvent) -> None:
         sign = {Qt.Key.Key_Up: 1, Qt.Key.Key_Down: -1}.get(Qt.Key(event.key()))
         if not sign:

@@ -109,6 +109,9 @@ class Form(QWidget):
 
         def rebuild(_: object) -> None:
             for old in holder.forms:
+                # Or a field would report losing the focus, for a parameter that has gone.
+                for control in old.findChildren(QWidget):
+                    control.blockSignals(True)
                 old.hide()
                 old.deleteLater()
             holder.forms = []

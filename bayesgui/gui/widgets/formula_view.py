@@ -2,11 +2,12 @@
 
 from collections.abc import Iterator
 
-from PySide6.QtCore import QRectF, Qt
-from PySide6.QtGui import QPainter, QPixmap
+from PySide6.QtCore import QByteArray, QRectF
+from PySide6.QtGui import QPainter
 from PySide6.QtSvg import QSvgRenderer
 from PySide6.QtWidgets import QWidget
 
+from bayesgui.gui.guard import guarded
 from bayesgui.gui.typeset import Typeset, typeset
 from bayesgui.gui.worker import Worker
 
@@ -23,7 +24,8 @@ class FormulaView(QWidget):
         self.worker.produced.connect(self._receive)
         self._wanted: tuple[tuple[str, ...], str] = ((), "")
         self._lines: list[Typeset] = []
-        self._picture, self._received = QPixmap(), 0
+        self._renderers: list[QSvgRenderer] = []
+        self._received = 0
         self.setFixedHeight(50)
 
     def show_latex(self, lines: tuple[str, ...], colour: str) -> None:
@@ -39,36 +41,33 @@ class FormulaView(QWidget):
     def settled(self) -> bool:
         return self._received == self.worker.latest
 
+    @guarded
     def resizeEvent(self, _: object) -> None:
-        self._draw()
+        self._fit()
 
+    @guarded
     def paintEvent(self, _: object) -> None:
-        QPainter(self).drawPixmap(0, 0, self._picture)
+        with QPainter(self) as painter:
+            top = (self.height() - self._total_height() + GAP) / 2
+            for line, renderer in zip(self._lines, self._renderers, strict=True):
+                width, height = self._scale(line) * line.width, self._scale(line) * line.height
+                renderer.render(painter, QRectF((self.width() - width) / 2, top, width, height))
+                top += height + GAP
 
     def _receive(self, number: int, lines: list[Typeset]) -> None:
         self._received, self._lines = number, lines
-        self._draw()
-
-    def _draw(self) -> None:
-        if not self._lines:
-            return
-        scales = [
-            min(1.1 if len(self._lines) < 3 else 0.9, self.width() / each.width)
-            for each in self._lines
-        ]
-        heights = [
-            scale * each.height + GAP for scale, each in zip(scales, self._lines, strict=True)
-        ]
-        self.setFixedHeight(max(round(sum(heights)), 30))
-        self._picture = QPixmap(self.size() * self.devicePixelRatio())
-        self._picture.setDevicePixelRatio(self.devicePixelRatio())
-        self._picture.fill(Qt.GlobalColor.transparent)
-        top = (self.height() - sum(heights) + GAP) / 2
-        with QPainter(self._picture) as painter:
-            for line, scale, height in zip(self._lines, scales, heights, strict=True):
-                width = scale * line.width
-                QSvgRenderer(line.svg).render(
-                    painter, QRectF((self.width() - width) / 2, top, width, height - GAP)
-                )
-                top += height
+        for renderer in self._renderers:
+            renderer.deleteLater()
+        self._renderers = [QSvgRenderer(QByteArray(line.svg), self) for line in lines]
+        self._fit()
         self.update()
+
+    def _scale(self, line: Typeset) -> float:
+        return min(1.1 if len(self._lines) < 3 else 0.9, self.width() / line.width)
+
+    def _total_height(self) -> float:
+        return sum(self._scale(line) * line.height + GAP for line in self._lines)
+
+    def _fit(self) -> None:
+        if self._lines:
+            self.setFixedHeight(max(round(self._total_height()), 30))

@@ -7,6 +7,7 @@ from PySide6.QtCore import QRect, Qt
 from PySide6.QtGui import QColor, QFontMetrics, QPainter
 from PySide6.QtWidgets import QWidget
 
+from bayesgui.gui.guard import guarded
 from bayesgui.gui.theme import font
 
 _WRAP = Qt.TextFlag.TextWordWrap.value
@@ -40,9 +41,11 @@ class Readout(QWidget):
             self._fit()
             self.update()
 
+    @guarded
     def resizeEvent(self, _: object) -> None:
         self._fit()
 
+    @guarded
     def paintEvent(self, _: object) -> None:
         top = 0
         with QPainter(self) as painter:

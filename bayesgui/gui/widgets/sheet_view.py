@@ -4,6 +4,7 @@ from PySide6.QtCore import Qt
 from PySide6.QtGui import QKeyEvent, QKeySequence
 from PySide6.QtWidgets import QApplication, QHeaderView, QTableWidget, QTableWidgetItem
 
+from bayesgui.gui.guard import guarded
 from bayesgui.report.sheet import Sheet
 
 VISIBLE_ROWS = 6
@@ -61,10 +62,12 @@ class SheetView(QTableWidget):
         for column, length in enumerate(longest):
             self.setColumnWidth(column, (self.width() - 10) * length // sum(longest))
 
+    @guarded
     def resizeEvent(self, event: object) -> None:
         super().resizeEvent(event)  # type: ignore[arg-type]
         self.fit()
 
+    @guarded
     def keyPressEvent(self, event: QKeyEvent) -> None:
         if self.sheet and event.matches(QKeySequence.StandardKey.Copy):
             QApplication.clipboard().setText(self.sheet.csv("\t"))

@@ -39,7 +39,7 @@ def metropolis(result: Result, start: Array, settings: Algorithm, varied: list[i
 
 def _stuck(result: Result, path: Array, taken: np.ndarray, varied: list[int]) -> str:
     if taken.mean() < 0.05:
-        return "The chain is stuck: its steps are too long."
+        return "The chain is stuck most of the time: its steps are too long."
     for index in varied:
         each = result.marginals[result.peak.names[index]]
         if each.probability(path[:, index].min(), path[:, index].max()) < 0.75:

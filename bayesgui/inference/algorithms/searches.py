@@ -28,14 +28,12 @@ def search_box(result: Result) -> Array:
 def brute_force(result: Result, start: Array, settings: Algorithm, varied: list[int]) -> Walk:
     side, box = min(3 + settings.steps, FINEST), search_box(result)
     points = np.tile(result.peak.point, (side * side, 1))
-    grid = np.meshgrid(*(np.linspace(*box[k], 2 * side + 1)[1::2] for k in varied))
+    grid = np.meshgrid(*(np.linspace(box[k, 0], box[k, 1], 2 * side + 1)[1::2] for k in varied))
     points[:, varied] = np.reshape(grid, (2, -1)).T
     values = result.posterior.log_density(points) - result.peak.log_density
     best = [int(values.argmax())]
-    costs = ", ".join(
-        f"{side**d:,.0f} for {d}" if side**d < 1e7 else f"{side**d:.0e} for {d}" for d in (3, 6, 12)
-    )
-    remark = f"{side} points a side. The same grid would cost {costs} parameters."
+    costs = "; ".join(f"{side**d:,} for {d} parameters" for d in (3, 6))
+    remark = f"{side} points a side would cost {costs}; and {side**12:.0e} for 12."
     return Walk(points[best], values[best], side * side, remark, side == FINEST, rejected=points)
 
 
@@ -91,7 +89,7 @@ def _annealed(result: Result, start: tuple[float, ...]) -> tuple[Array, Array]:
     first = np.clip(10 * (np.array(start) - low) / (high - low), 0, 10)
     dual_annealing(
         cost, [(0, 10)] * low.size, maxfun=TRIALS + 1, no_local_search=True, x0=first, rng=0
-    )  # type: ignore[call-overload, unused-ignore]
+    )
     return np.array(points), np.array(values)
 
 

@@ -38,7 +38,7 @@ def with_value(project: Project, name: str, value: float) -> Project:
         nuisance = replace(getattr(experiment, _FIELDS[name]), value=value)
         if nuisance.shape == "sideband":
             nuisance = replace(nuisance, shape="gamma")
-        return replace(experiment, **{_FIELDS[name]: nuisance}).put_into(project)  # type: ignore[arg-type]
+        return replace(experiment, **{_FIELDS[name]: nuisance}).put_into(project)
     return project.with_parameter(name, value=value)
 
 

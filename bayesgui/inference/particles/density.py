@@ -25,7 +25,7 @@ def sampled_distribution(values: Array, weights: Array, bounds: Span, moments: i
     first, last = np.arcsinh((np.array(ends) - middle) / scale)
     knots = np.linspace(first, max(last, first + 1e-9), BINS + 1)
     cells = bin_numbers(np.arcsinh((values - middle) / scale), knots)
-    halves = np.array([np.bincount(cells[k::2], weights[k::2], BINS) for k in (0, 1)])
+    halves = np.array([np.bincount(cells[k::2], weights[k::2], BINS) for k in (0, 1)], float)
     mass = halves.sum(axis=0)
     smooth = _smoothed(mass, _bandwidth(halves))
     smooth = np.concatenate([smooth[:1], (smooth[1:] + smooth[:-1]) / 2, smooth[-1:]])
@@ -62,7 +62,7 @@ def sampled_plane(x: Array, y: Array, weights: Array, edges: tuple[Array, Array]
     widths = (0.6, 0.9, 1.3, 1.8, 2.5)
     # A little smoother than the best fit, which suits the eye and the faint outer contours.
     kernel = blur(1.15 * min(widths, key=lambda width: misfit(blur(width))))
-    return kernel @ (halves[0] + halves[1]) @ kernel.T
+    return np.asarray(kernel @ (halves[0] + halves[1]) @ kernel.T)
 
 
 def bin_numbers(values: Array, edges: Array) -> np.ndarray:
@@ -88,4 +88,4 @@ def _smoothed(mass: Array, width: float) -> Array:
     kernel, ones = np.exp(-0.5 * (offsets / width) ** 2), np.ones(mass.size)
     s0, s1, s2 = (np.correlate(ones, kernel * offsets**k, "same") for k in range(3))
     t0, t1 = (np.correlate(mass, kernel * offsets**k, "same") for k in range(2))
-    return np.maximum((s2 * t0 - s1 * t1) / (s0 * s2 - s1 * s1), 0)
+    return np.asarray(np.maximum((s2 * t0 - s1 * t1) / (s0 * s2 - s1 * s1), 0))

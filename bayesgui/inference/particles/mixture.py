@@ -74,7 +74,11 @@ class Mixture:
 
     @cached_property
     def _whitening(self) -> tuple[Array, Array, Array]:
-        d, nu, inverses = self.means.shape[1], self.freedom, np.linalg.inv(self._roots)
+        d, nu, inverses = (
+            self.means.shape[1],
+            self.freedom,
+            np.linalg.inv(self._roots).astype(float),
+        )
         constant = (
             math.lgamma((nu + d) / 2)
             - math.lgamma(nu / 2)

@@ -30,7 +30,7 @@ class Reference:
         z = np.where(
             self._boxed, generator.logistic(size=shape), generator.standard_t(_FREEDOM, shape)
         )
-        return self._middle + self._scale * z
+        return np.asarray(self._middle + self._scale * z)
 
     def log_density(self, u: Array) -> Array:
         z = np.abs((u - self._middle) / self._scale).T

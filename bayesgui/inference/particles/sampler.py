@@ -132,7 +132,7 @@ class _Sampler:
 
     def _draw(self, count: int) -> tuple[Sample, Sample]:
         """The same draws, weighted for the posterior and for the warmed posterior."""
-        parts = self._cold, self._warm, self._reference
+        parts: list[Mixture | Reference] = [self._cold, self._warm, self._reference]
         counts = np.rint(self._shares * count).astype(int)
         u = np.concatenate(
             [part.draw(n, self._generator) for part, n in zip(parts, counts, strict=True)]
