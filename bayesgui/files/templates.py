@@ -119,7 +119,8 @@ def for_data(data: Data, title: str, gaussian: bool = False) -> Project:
 
 
 def tidy_span(span: Span) -> Span:
-    digits = 3 - int(np.floor(np.log10(span[1] - span[0]))) if span[1] > span[0] else 12
+    width = span[1] - span[0]
+    digits = 3 - int(np.floor(np.log10(width))) if 0 < width < np.inf else 12
     return round(span[0], digits), round(span[1], digits)
 
 

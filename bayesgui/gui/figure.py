@@ -1,5 +1,6 @@
 """What a view wants drawn, as plain data. A mark's `role` picks its look from the theme."""
 
+import math
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any, Literal
@@ -103,6 +104,18 @@ class Axis:
     log: bool = False
     ticks: bool = True
     whole: bool = False
+
+    def __post_init__(self) -> None:
+        object.__setattr__(self, "range", drawable(self.range))
+
+
+def drawable(span: Span) -> Span:
+    """Finite, and wide enough to have ticks."""
+    low, high = (float(min(max(end, -1e300), 1e300)) for end in span)
+    if high - low > max(1e-14 * abs(low), 1e-300):
+        return low, high
+    middle = low if math.isfinite(low) and abs(low) > 1e-290 else 0
+    return middle - (abs(middle) or 1) / 2, middle + (abs(middle) or 1) / 2
 
 
 @dataclass(frozen=True)

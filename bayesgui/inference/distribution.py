@@ -43,14 +43,13 @@ class Distribution:
     def density_at(self, x: Array) -> Array:
         return np.interp(x, self.x, self.density, left=0, right=0)
 
-    def outline(self, span: Span, count: int = 90) -> tuple[Array, Array]:
-        """Few points that trace the density faithfully: half even, and half where the mass is."""
+    def outline(self, span: Span, count: int = 120) -> tuple[Array, Array]:
+        """Few points that trace the density faithfully: most even, the rest where the mass is."""
         low, high = max(span[0], self.x[0]), min(span[1], self.x[-1])
-        by_mass = np.interp(np.linspace(0.002, 0.998, count // 2), self.cumulative, self.x)
+        by_mass = np.interp(np.linspace(0.002, 0.998, count // 4), self.cumulative, self.x)
         narrow = self.width < 0.075 * (high - low)
         near = np.linspace(*self.extent(), narrow * count // 2)
-
-        x = np.sort(np.concatenate([np.linspace(low, high, count // 2), by_mass, near]))
+        x = np.sort(np.concatenate([np.linspace(low, high, count * 3 // 4), by_mass, near]))
         x = x[(x >= low) & (x <= high)]
         return x, np.minimum(self.density_at(x), 20 * self.top)
 

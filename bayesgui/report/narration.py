@@ -13,7 +13,12 @@ UNKNOWN = "…"
 
 def pieces(text: str) -> list[tuple[str, bool]]:
     """The text cut at each $, with whether a piece is LaTeX."""
-    return [(piece, bool(k % 2)) for k, piece in enumerate(text.split("$")) if piece]
+    parts = text.split("$")
+    # A stop after a formula goes into it, or the line could break between them.
+    for k in range(1, len(parts) - 1, 2):
+        if parts[k + 1].startswith((".", ",", ":", ";")):
+            parts[k], parts[k + 1] = rf"{parts[k]}\text{{{parts[k + 1][0]}}}", parts[k + 1][1:]
+    return [(piece, bool(k % 2)) for k, piece in enumerate(parts) if piece]
 
 
 def filled(text: str, project: Project, result: Result | None, facts: Mapping[str, str]) -> str:
@@ -28,7 +33,7 @@ def filled(text: str, project: Project, result: Result | None, facts: Mapping[st
             return f"{project.fixed[key]:g}".replace("-", "−")
         return fact(result, key) if result else UNKNOWN
 
-    return re.sub(r"\{([^{}]+)\}", value, text)
+    return re.sub(r" (?=[<>])", "\N{NO-BREAK SPACE}", re.sub(r"\{([^{}]+)\}", value, text))
 
 
 def fact(result: Result, key: str) -> str:

@@ -53,8 +53,9 @@ def paint_swatch(painter: QPainter, mark: Mark, at: QPointF, style: Style) -> No
 
 def _polygon(x: Array, y: Array) -> QPolygonF:
     polygon: QPolygonF = pg.functions.create_qpolygonf(x.size)
-    memory = pg.functions.ndarray_from_qpolygonf(polygon)
-    memory[:, 0], memory[:, 1] = x, y
+    if x.size:
+        memory = pg.functions.ndarray_from_qpolygonf(polygon)
+        memory[:, 0], memory[:, 1] = x, y
     return polygon
 
 

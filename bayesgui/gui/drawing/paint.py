@@ -71,9 +71,10 @@ def _axes(painter: QPainter, frame: Frame, style: Style) -> None:
         + [QLineF(left, y, left - 0.3 * em, y) for y in ys]
     )
     painter.setFont(style.font(SMALL))
+    margin = 0.45 * em + frame.gutter + em * bool(frame.vertical.title)
     for x, label in zip(xs, frame.horizontal.labels, strict=True):
         place = text_box(label, x, bottom + 0.45 * em, (0.5, 1), style, SMALL)
-        if left - 1.2 * em < place.left() and place.right() < box.right() + 1.15 * em:
+        if left - margin < place.left() and place.right() < box.right() + 0.95 * em:
             write(painter, label, place)
     for y, label in zip(ys, frame.vertical.labels, strict=True):
         write(painter, label, text_box(label, left - 0.45 * em, y, (1, 0.5), style, SMALL))

@@ -21,7 +21,8 @@ def slider_span(project: Project, name: str, value: float, current: Span | None)
         and low <= current[0] < current[1] <= high
     ):
         return current
-    size = min(abs(value), 1e299) or 1.0 if math.isfinite(value) else 1.0
+    value = value if abs(value) < 1e299 else 0
+    size = abs(value) or 1.0
     first, last = (0 if value >= 0 or low >= 0 else -4 * size), 4 * size if value else 10.0
     try:
         role = role_of(name, equations(project).mean)

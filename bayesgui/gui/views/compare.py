@@ -12,6 +12,7 @@ from bayesgui.gui.views.joint import joint_plot
 from bayesgui.gui.views.marginal import HEADROOM, density_curve, marginal_plot, profile_curve
 from bayesgui.gui.views.stage import Stage
 from bayesgui.inference.distribution import Distribution, Span
+from bayesgui.inference.doubts import NOT_SAMPLED
 from bayesgui.inference.result import Result
 from bayesgui.inference.solve import solve
 from bayesgui.model.errors import ImproperPosteriorError, InputError
@@ -110,7 +111,9 @@ def _figure(stage: Stage, results: dict[str, Result | None]) -> Figure:
         if stage.shows("table")
         else None
     )
-    return Figure([plot], table=table, facts=facts)
+    rough = [label for label, r in proper.items() if NOT_SAMPLED in r.doubts]
+    note = f"Not converged, so only a sketch: {', '.join(rough)}." if rough else ""
+    return Figure([plot], note=note, table=table, facts=facts)
 
 
 def _side_by_side(stage: Stage, results: dict[str, Result]) -> Figure:

@@ -124,7 +124,7 @@ def _updating(project: Project, case: Hypotheses) -> Figure:
     if "other_prior" in project.fixed:
         starts["other "] = replace(case, prior=project.fixed["other_prior"])
     marks: list[Mark] = [Rule("faint", y=100)]
-    facts = {}
+    facts: dict[str, str] = {}
     for role, (whose, start) in zip(_ROLES, starts.items(), strict=False):
         beliefs = start.history(repeats)
         x, y = range(repeats + 1), [100 * belief for belief in beliefs]

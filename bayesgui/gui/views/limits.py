@@ -16,6 +16,11 @@ from bayesgui.report.limits import LimitRow, limit_rows, sentence
 from bayesgui.report.numbers import last_place, percent, rounded
 
 Repeated = tuple[dict[str, float], Array, dict[str, Array]]
+_BANDS = (
+    (("-1", "+1"), "green", "expected, 68%"),
+    (("-2", "-1"), "orange", "expected, 95%"),
+    (("+1", "+2"), "orange", "expected, 95%"),
+)
 
 
 def limits_page(stage: Stage) -> Iterator[Figure]:
@@ -27,7 +32,11 @@ def limits_page(stage: Stage) -> Iterator[Figure]:
     comparison = stage.remember("comparison", lambda: compare(result))
     rows = limit_rows(result, comparison)
     ends = [end for row in rows for end in (row.low, row.high) if math.isfinite(end)]
-    axis = stage.axis("s", extent=(0, 1.5 * min(max(ends), 2 * comparison.bayesian["all"])))
+    # The expected bands reach about this far, and the axis should not wait for them.
+    background, sensitivity = comparison.experiment.background, comparison.experiment.sensitivity
+    usual = (2.3 + 3.3 * math.hypot(background.value**0.5, background.sd)) / sensitivity.value
+    reach = max(1.5 * min(max(ends), 2 * comparison.bayesian["all"]), 1.15 * usual)
+    axis = stage.axis("s", extent=(0, reach))
 
     def repeat() -> Repeated:
         repeats = Repeats(stage.project)
@@ -41,7 +50,7 @@ def limits_page(stage: Stage) -> Iterator[Figure]:
             _coverage(stage, repeated, fresh),
         ]
         note = sentence(result, comparison.experiment)
-        facts = {row.method: row.text for row in rows}
+        facts = {row.method: row.text.replace(" ", "\N{NO-BREAK SPACE}") for row in rows}
         return Figure(
             plots,
             (1, 1.25),
@@ -78,8 +87,8 @@ def _methods(rows: list[LimitRow], axis: Axis, expected: dict[str, float], fresh
             if row.low < row.high:
                 role = "interval" if group == "Bayesian" else "bar"
                 marks.append(Curve([row.low, min(row.high, right)], [height] * 2, role))
-    for sigmas, role, label in ((2, "orange", "expected, 95%"), (1, "green", "expected, 68%")):
-        ends = [expected.get(f"{sign}{sigmas}", 0) for sign in "-+"]
+    for band, role, label in _BANDS:
+        ends = [expected.get(end, 0) for end in band]
         marks.append(Area(ends, height - 0.6, [height] * 2, role if fresh else "faint", label, 0.5))
     marks.append(Points([median], [height - 0.3], "ink" if fresh else "faint", symbol="diamond"))
     return Plot(

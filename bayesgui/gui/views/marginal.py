@@ -15,7 +15,7 @@ from bayesgui.model.project import INTERVAL_KINDS, Project
 from bayesgui.model.symbols import symbol_of
 from bayesgui.report.numbers import pattern, percent, rounded, significant
 from bayesgui.report.sheet import Sheet
-from bayesgui.report.statement import INTERVAL_NAMES, interval_text, place_of
+from bayesgui.report.statement import interval_text, place_of
 from bayesgui.report.tables import interval_heading
 
 HEADROOM = 1.08
@@ -120,7 +120,7 @@ def intervals_page(stage: Stage) -> Iterator[Figure]:
     yield Figure(
         [plot],
         note=note,
-        table=_intervals_sheet(each, name, report.level, place) if stage.shows("table") else None,
+        table=_intervals_sheet(each, report.level, place) if stage.shows("table") else None,
     )
 
 
@@ -165,12 +165,13 @@ def _in_another_variable(stage: Stage, name: str, axis: Axis) -> list[Mark]:
     ]
 
 
-def _intervals_sheet(each: Distribution, name: str, level: float, place: int) -> Sheet:
+def _intervals_sheet(each: Distribution, level: float, place: int) -> Sheet:
     cells = {
-        INTERVAL_NAMES[k]: interval_text(each.interval(k, level), k, place) for k in INTERVAL_KINDS
+        f"{percent(level)} {kind}": interval_text(each.interval(kind, level), kind, place)
+        for kind in INTERVAL_KINDS
     }
     if each.curvature_sd:
-        cells["mode ± σ, from the curvature"] = pattern(
+        cells["mode ± σ of the curvature"] = pattern(
             "{} ± {}", [each.mode, each.curvature_sd], place
         )
-    return Sheet(("", *cells), ((f"{symbol_of(name)} at {percent(level)}", *cells.values()),))
+    return Sheet(tuple(cells), (tuple(cells.values()),))

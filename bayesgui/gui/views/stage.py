@@ -5,7 +5,7 @@ from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any, TypeVar
 
-from bayesgui.gui.figure import Axis
+from bayesgui.gui.figure import Axis, drawable
 from bayesgui.inference.distribution import Span
 from bayesgui.inference.result import Result
 from bayesgui.model.errors import ImproperPosteriorError, InputError
@@ -80,10 +80,7 @@ class Stage:
         fixed = self.project.view.ranges.get(key)
         if fixed and -math.inf < fixed[0] < fixed[1] < math.inf:
             return fixed
-        low, high = (float(min(max(end, -1e300), 1e300)) for end in wanted)
-        if not high - low > 1e-14 * abs(low):
-            middle = low if math.isfinite(low) else 0
-            low, high = middle - (abs(middle) or 1) / 2, middle + (abs(middle) or 1) / 2
+        low, high = drawable(wanted)
         if key not in self.held:
             return low, high
         (first, last), width = self.held[key], high - low

@@ -99,7 +99,7 @@ class Slider(QSlider):
         else:
             place = (value - low) / (high - low)
         self.blockSignals(True)
-        self.setValue(round(NOTCHES * min(max(place, 0), 1)))
+        self.setValue(round(NOTCHES * min(max(0, place), 1)))
         self.blockSignals(False)
 
     @property

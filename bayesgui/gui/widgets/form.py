@@ -126,7 +126,13 @@ class Form(QWidget):
         self, name: str, tip: str, read: Read[str], write: Write[str], width: int = 0
     ) -> Field:
         field = described(Field(), name, tip)
-        typing = False
+        typing, accepted = False, ""
+
+        def show(text: str) -> None:
+            nonlocal accepted
+            accepted = text
+            if not typing:
+                field.show_text(text)
 
         def enter(text: str) -> None:
             nonlocal typing
@@ -136,13 +142,13 @@ class Form(QWidget):
 
         def leave() -> None:
             if field.isModified() or field.property("fault"):
-                field.show_text(read(self.document.project))
+                field.show_text(accepted)
                 self.document.edit(self.document.project)
             self.document.release()
 
         field.entered.connect(enter)
         field.editingFinished.connect(leave)
-        self.watch(read, lambda text: None if typing else field.show_text(text))
+        self.watch(read, show)
         field.setFixedWidth(width) if width else squeezable(field)
         return field
 

@@ -27,11 +27,12 @@ def sampled_distribution(values: Array, weights: Array, bounds: Span, moments: i
     cells = bin_numbers(np.arcsinh((values - middle) / scale), knots)
     halves = np.array([np.bincount(cells[k::2], weights[k::2], BINS) for k in (0, 1)], float)
     mass = halves.sum(axis=0)
-    smooth = _smoothed(mass, _bandwidth(halves))
+    stretch = np.cosh((knots[1:] + knots[:-1]) / 2)
+    smooth = _smoothed(mass / stretch, _bandwidth(halves, stretch))
     smooth = np.concatenate([smooth[:1], (smooth[1:] + smooth[:-1]) / 2, smooth[-1:]])
     x = middle + scale * np.sinh(knots)
     x[0], x[-1] = ends[0], max(ends[1], x[-2])
-    density = smooth / (scale * np.cosh(knots) * (knots[1] - knots[0]))
+    density = smooth / (scale * (knots[1] - knots[0]))
     cumulative = np.concatenate([[0], mass.cumsum()]) / mass.sum()
     deviations = (
         np.clip(values - middle, -3 * scale, 3 * scale) if sd is None else values - (mean or 0)
@@ -70,13 +71,13 @@ def bin_numbers(values: Array, edges: Array) -> np.ndarray:
     return np.asarray(np.clip(place, 0, edges.size - 2).astype(np.intp))
 
 
-def _bandwidth(halves: Array) -> float:
+def _bandwidth(halves: Array, stretch: Array) -> float:
     """In bins: that with which each half of the draws best predicts the other."""
 
     def misfit(width: float) -> float:
-        return float(((_smoothed(halves[0], width) - halves[1]) ** 2).sum())
+        return float(((stretch * _smoothed(halves[0] / stretch, width) - halves[1]) ** 2).sum())
 
-    widths = [2 * 1.7**k for k in range(6)]
+    widths = [2 * 1.7**k for k in range(8)]
     misfits = np.array([misfit(width) for width in widths])
     # Noise alone moves the misfit by a few per cent, so take the smoothest that is nearly as good.
     return widths[int(np.flatnonzero(misfits <= 1.04 * misfits.min() + 1e-300)[-1])]
