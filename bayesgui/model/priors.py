@@ -31,6 +31,8 @@ class Family:
     support: tuple[float, float] = (-math.inf, math.inf)
     exceeds: Mapping[str, float] = field(default_factory=dict)
     named_only: bool = False
+    # The arguments that the window first offers. {m}, {positive} and {s} suit the parameter.
+    offer: str = ""
 
     def usage(self) -> str:
         return f"{self.name}({', '.join(a + '=…' * self.named_only for a in self.arguments)})"
@@ -38,7 +40,14 @@ class Family:
 
 POSITIVE = (0.0, math.inf)
 FAMILIES = [
-    Family("normal", ("mean", "sd"), "-((t - mean) / sd)^2 / 2", "mean", exceeds={"sd": 0}),
+    Family(
+        "normal",
+        ("mean", "sd"),
+        "-((t - mean) / sd)^2 / 2",
+        "mean",
+        exceeds={"sd": 0},
+        offer="{m}, {s}",
+    ),
     Family(
         "lognormal",
         ("median", "factor"),
@@ -47,6 +56,7 @@ FAMILIES = [
         POSITIVE,
         {"median": 0, "factor": 1},
         named_only=True,
+        offer="median={positive}, factor=1.3",
     ),
     Family(
         "gamma",
@@ -56,6 +66,7 @@ FAMILIES = [
         POSITIVE,
         {"mean": 0, "sd": 0},
         named_only=True,
+        offer="mean={positive}, sd={s}",
     ),
     Family(
         "gamma",
@@ -73,6 +84,7 @@ FAMILIES = [
         "a / (a + b)",
         (0.0, 1.0),
         {"a": 0, "b": 0},
+        offer="2, 2",
     ),
 ]
 KINDS = ["flat", "flat_in", "density", "jeffreys", *dict.fromkeys(f.name for f in FAMILIES)]

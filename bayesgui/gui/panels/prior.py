@@ -16,7 +16,7 @@ from bayesgui.gui.widgets.form import Form
 from bayesgui.inference.result import Result
 from bayesgui.inference.slices import prior_curve
 from bayesgui.model.errors import InputError
-from bayesgui.model.priors import Prior, parse_prior
+from bayesgui.model.priors import FAMILIES, Prior, parse_prior
 from bayesgui.model.project import Project
 from bayesgui.report.numbers import last_place
 from bayesgui.report.tables import prior_name
@@ -27,10 +27,7 @@ CHOICES = {
     "jeffreys": "jeffreys",
     "root": "flat_in(sqrt({name}))",
     "log": "flat_in(log({name}))",
-    "normal": "normal({m}, {s})",
-    "lognormal": "lognormal(median={positive}, factor=1.3)",
-    "gamma": "gamma(mean={positive}, sd={s})",
-    "beta": "beta(2, 2)",
+    **{each.name: f"{each.name}({each.offer})" for each in FAMILIES if each.offer},
     "flat_in": "flat_in({name}^2)",
     "density": "density(exp(-abs({name}) / {positive}))",
 }

@@ -1,0 +1,65 @@
+"""However odd a project is, it gets a picture or a refusal. SEEDS sets a longer run."""
+
+import json
+import os
+import random
+
+import numpy as np
+import pytest
+
+from bayesgui import Project
+from bayesgui.gui.studio import final_scene
+from bayesgui.report.text import result_text
+
+FORMULAS = [
+    *("a", "a + b", "a * b + c", "a * x + b", "a * exp(-x / b) + c", "a^b", "abs(a) + step(b - x)"),
+    *("a * exp(-(x - b)^2 / c^2) + 1", "sqrt(a) + log(b)", "a / b", "2 + sin(a * x)", "0 * a"),
+]
+DERIVED = ["a^2", "1 / a", "log(a)", "a / b", "exp(a)", "step(a - 1)", "a - a", "b", "a^1e9"]
+PRIORS = [
+    *["flat"] * 6,
+    *("jeffreys", "flat_in(log(@))", "flat_in(sqrt(@))", "normal(#, 1)", "normal(1, #)"),
+    *("gamma(mean=#, sd=#)", "lognormal(median=#, factor=1.3)", "beta(#, 2)", "density(@^#)"),
+]
+NUMBERS = [0, 1, 1, 2, 2, 7, 40, -1, 0.5, 0.01, 1e9, 1e-30, 1e30]
+PAGES = ["posterior"] * 3 + ["intervals", "priors", "odds", "data", "corner", "datum"]
+
+
+def odd_project(seed):
+    pick = random.Random(seed).choice
+
+    def parameter(name):
+        prior = pick(PRIORS).replace("@", name)
+        while "#" in prior:
+            prior = prior.replace("#", f"({pick(NUMBERS)})", 1)
+        low = pick([-np.inf, 0, 0, pick(NUMBERS)])
+        free = {"min": low, "max": pick([np.inf, 100, pick(NUMBERS)]), "prior": prior}
+        return free if name == "a" else pick([free, pick(NUMBERS), 1])
+
+    size, noise = pick([1, 2, 3, 12]), pick(["poisson", "poisson", "gaussian", "cauchy"])
+    counts = np.random.default_rng(seed).poisson(pick([0, 1, 9, 1e9]), size)
+    return Project(
+        model={
+            "expected": pick([pick(FORMULAS)] * 9 + [[pick(FORMULAS) for _ in range(size)]]),
+            "noise": noise,
+            "width": None if noise == "poisson" else pick(["1", "c", "a"]),
+            "integrate": pick([False, False, True]),
+        },
+        data={"values": {"x": pick([1, 1, 1e-9, 1e9]) * np.arange(size), "y": counts}},
+        parameters={name: parameter(name) for name in "abc"},
+        derived=pick([{}, {"q": pick(DERIVED)}]),
+        report={
+            "level": pick([0.68, 0.9, 1e-6, 1 - 1e-7]),
+            "interval": pick(["shortest", "upper"]),
+        },
+        view={"page": pick(PAGES), "quantity": "q", "show": pick([(), ("conditional", "band")])},
+    )
+
+
+@pytest.mark.parametrize("seed", range(int(os.environ.get("SEEDS", 120))))
+def test_a_picture_or_a_refusal(seed):
+    scene = final_scene(odd_project(seed))
+    assert scene.fault or scene.figure.plots or scene.figure.message
+    if scene.result:
+        assert json.dumps(scene.result.to_dict(), allow_nan=False)
+        assert "nan" not in result_text(scene.result)
