@@ -234,9 +234,8 @@ def _limit(options: argparse.Namespace) -> None:
     def nuisance(option: str) -> Nuisance:
         with blame(f"--{option}"):
             first, *rest = re.split(r"\+/?-|±", getattr(options, option), maxsplit=1)
-            value, spread = read_number(first), "".join(rest).strip()
-            sd = read_number(spread.removesuffix("%")) if rest else 0
-            return Nuisance(value, sd * value / 100 if "%" in spread else sd, options.distribution)
+            value = read_number(first)
+            return Nuisance(value, read_number(rest[0], value) if rest else 0, options.distribution)
 
     background = (
         Nuisance.from_sideband(*options.sideband) if options.sideband else nuisance("background")

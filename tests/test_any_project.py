@@ -56,7 +56,11 @@ def odd_project(seed):
     )
 
 
-@pytest.mark.parametrize("seed", range(int(os.environ.get("SEEDS", 120))))
+# Each of these reaches a different limit of floating point.
+EXTREME = [143, 367, 375, 441, 471, 841, 960, 1310, 1500, 1638]
+
+
+@pytest.mark.parametrize("seed", [*range(int(os.environ.get("SEEDS", 100))), *EXTREME])
 def test_a_picture_or_a_refusal(seed):
     scene = final_scene(odd_project(seed))
     assert scene.fault or scene.figure.plots or scene.figure.message

@@ -196,3 +196,15 @@ def test_the_comparison_can_fail():
     result = solve(project("s", {"s": POSITIVE}, y=[3]))
     with pytest.raises(AssertionError):
         assert_matches(result, "s", stats.gamma(4, loc=0.003))
+
+
+def test_formulas_with_finer_detail_than_the_mesh():
+    unit = {"prior": "normal(0, 1)"}
+    derived = {"larger": "max(a, b)", "cut": "max(a, 0)", "wave": "sin(5 * a) + b"}
+    found = solve(project("a", {"a": unit, "b": unit}, "gaussian", width=1, derived=derived))
+    larger, cut, wave = (found.marginals[name] for name in derived)
+    assert len(larger.modes) == 1
+    for p in (0.05, 0.5, 0.95):
+        assert larger.quantile(p) == pytest.approx(stats.norm.ppf(p**0.5), abs=1e-3)
+    assert cut.mean == pytest.approx(stats.norm.pdf(0), abs=5e-4)
+    assert wave.sd == pytest.approx(1.5**0.5, rel=1e-3)

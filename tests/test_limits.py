@@ -6,6 +6,7 @@ from dataclasses import replace
 import numpy as np
 import pytest
 from helpers import peak_project
+from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QApplication
 from scipy import optimize, stats
 
@@ -197,3 +198,33 @@ def test_an_exclusion_plot_peaks_at_the_line(open_window):
     user.page("Scan")
     (curve,) = user.marks("scan", "90% upper limit")
     assert curve.x[np.argmax(curve.y)] == pytest.approx(20, abs=0.3)
+
+
+@pytest.mark.parametrize("b", [40, 900])
+def test_coverage_is_exact_at_large_counts(b):
+    signals = np.linspace(0, 3 * b**0.5, 25)
+    n = np.arange(int(b - 6 * b**0.5), int(b + 11 * b**0.5))
+    found = Repeats(Counting(b, Nuisance(b)).project()).coverage(signals)
+    chance = stats.poisson.pmf(n, signals[:, None] + b)
+    low, high = np.array([feldman_cousins(k, b, 0.9) for k in n]).T
+    holds = (low <= signals[:, None]) & (signals[:, None] <= high)
+    assert found["Feldman–Cousins"] == pytest.approx((chance * holds).sum(axis=1), abs=1e-4)
+    holds = signals[:, None] <= stats.gamma.ppf(0.9, n + 1) - b
+    assert found["classical upper"] == pytest.approx((chance * holds).sum(axis=1), abs=1e-4)
+
+
+def test_a_huge_limit_does_not_round_the_others_away(capsys):
+    assert main(["limit", "--events", "5", "--background", "2", "--sensitivity", "1+-0.9"]) == 0
+    assert f"< {stats.gamma.ppf(0.9, 6) - 2:.2f}" in capsys.readouterr().out
+
+
+def test_entries_are_taken_whole_or_not_at_all(open_window):
+    user = open_window(Counting(7, Nuisance(4, 1)).project())
+    user.type("background uncertainty value", "5%")
+    assert user.project.parameters["b"].prior == "gamma(mean=4, sd=0.2)"
+    user.type("events value", "2.5")
+    user.qtbot.keyClick(user.control("events value"), Qt.Key.Key_Return)
+    user.settle()
+    assert user.window.result.data.y.tolist() == [7]
+    assert user.control("events value").text() == "7"
+    assert "whole number" in user.notice

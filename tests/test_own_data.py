@@ -12,7 +12,7 @@ from PySide6.QtWidgets import QApplication, QMessageBox
 from scipy import special
 from test_window import drop
 
-from bayesgui import Data, load, read_data, save, solve
+from bayesgui import Data, InputError, load, read_data, save, solve
 from bayesgui.cli import main
 from bayesgui.files import templates
 from bayesgui.gui import keeping
@@ -21,6 +21,7 @@ from bayesgui.inference.goodness import goodness
 from bayesgui.model.expression import derivative
 from bayesgui.model.formula import parse
 from bayesgui.model.program import evaluate
+from bayesgui.report.statement import statement
 
 
 @pytest.fixture(autouse=True)
@@ -249,3 +250,56 @@ def test_one_project_on_many_files(tmp_path, capsys, monkeypatch):
     assert [float(rows[k]["B_mean"]) for k in (0, 3)] == pytest.approx([4.5, 10])
     assert "-1" in rows[1]["error"]
     assert "[4/4]" in progress
+
+
+def test_with_no_line_the_width_comes_from_the_lines_nearby(spectrum):
+    whole = templates.for_data(read_data(spectrum), "")
+    for span in ((610, 620), (590, 640)):
+        result = solve(question := templates.with_range(whole, span))
+        bounds = question.parameters["fwhm"]
+        assert 0.7 < bounds.min < 2.355 * 0.6 < bounds.max < 2.6
+        assert statement(result, "fwhm").headline == "fwhm not measured"
+        assert "unmeasured" in [doubt.kind for doubt in result.doubts]
+
+
+def test_merged_channels_do_not_raise_the_least_width(spectrum):
+    merged = templates.for_data(read_data(spectrum), "").with_data(rebin=4, exclude=((204, 206),))
+    assert templates.with_range(merged, (190, 212)).parameters["fwhm"].min == pytest.approx(0.4)
+
+
+def test_a_typed_position_gives_way_to_a_range_elsewhere(spectrum):
+    typed = templates.for_data(read_data(spectrum), "").with_parameter("x0", value=200.0)
+    assert templates.with_range(typed, (190, 215)).fixed["x0"] == 200
+    moved = solve(templates.with_range(typed, (650, 674)))
+    assert moved.marginals["x0"].mean == pytest.approx(661.7, abs=0.3)
+
+
+def test_a_template_keeps_the_level(spectrum):
+    chosen = templates.for_data(read_data(spectrum), "").with_report(level=0.99)
+    assert templates.with_template(chosen, "decay").report.level == 0.99
+
+
+def test_a_new_name_is_fitted_to_measured_data(user, tmp_path):
+    drop(user, write(tmp_path / "few.csv", "x,y", range(4), [10, 21, 29, 40]))
+    user.control("Formula").setPlainText("rate * (x + 1)")
+    user.settle()
+    assert user.window.result.marginals["rate"].mean == pytest.approx(101 / 10, abs=1e-3)
+
+
+@pytest.mark.parametrize("width", [0.1, {"min": 0, "max": 9}])
+def test_a_line_against_dates(width):
+    days = np.linspace(0, 0.3, 30)
+    x, y = 2460000 + days, np.random.default_rng(0).normal(5 * days, 0.1)
+    question = project("a + b * x", {"a": {}, "b": {}, "s": width}, "gaussian", width="s", x=x, y=y)
+    with pytest.raises(InputError, match=r"\(x - 2460000.\d\)"):
+        solve(question)
+    slope = solve(templates.with_template(question, "straight-line")).marginals["m"]
+    assert slope.mean == pytest.approx(np.polyfit(days, y, 1)[0], abs=1e-3 * slope.sd)
+
+
+def test_the_sheet_that_was_opened_is_named(user, tmp_path):
+    np.savez(
+        tmp_path / "two.npz", first=np.ones((6, 2)).cumsum(0), second=np.ones((9, 2)).cumsum(0)
+    )
+    drop(user, tmp_path / "two.npz")
+    assert "'first', one of 2" in user.notice

@@ -13,7 +13,7 @@ from bayesgui.model.editing import with_needed_parameters, with_noise
 from bayesgui.model.errors import InputError
 from bayesgui.model.formula import NAME
 from bayesgui.model.observations import ROLES, drawn, observe, selected_columns
-from bayesgui.model.project import Data, Parameter, Project
+from bayesgui.model.project import Data, Parameter, Project, Report
 
 LONG = 150  # more rows than this are a spectrum, in which a line has to be chosen
 _FOLDER = RESOURCES / "templates"
@@ -51,6 +51,7 @@ def with_template(project: Project, name: str) -> Project:
     new = new.replace(
         title=project.title,
         data=data,
+        report=new.report if project.report == Report() else project.report.replace(compare={}),
         view=project.view.replace(quantity="", pair=(), slices={}, ranges={}),
     )
     if name == "peak":
@@ -91,6 +92,11 @@ def with_range(project: Project, span: Span | None) -> Project:
         and project.parameters["x0"].guess
     ):
         return with_template(project.with_data(range=span), "gaussian")
+    if span and "background" in project.model.where and _lies_outside(project, "x0", span):
+        # Another range means another line, so a position typed for the last one is dropped.
+        guess = template("gaussian").parameters["x0"].guess
+        position = project.parameters["x0"].replace(value=None, prior="flat", guess=guess)
+        project = project.replace(parameters=project.parameters | {"x0": position})
     ranges = {key: each for key, each in project.view.ranges.items() if key.startswith("all ")}
     return with_guesses(project.with_data(range=span).with_view(ranges=ranges, slices={}))
 
@@ -122,6 +128,13 @@ def tidy_span(span: Span) -> Span:
     width = span[1] - span[0]
     digits = 3 - int(np.floor(np.log10(width))) if 0 < width < np.inf else 12
     return round(span[0], digits), round(span[1], digits)
+
+
+def _lies_outside(project: Project, name: str, span: Span) -> bool:
+    if (each := project.parameters.get(name)) is None:
+        return False
+    low, high = (each.min, each.max) if each.value is None else (each.value, each.value)
+    return high < span[0] or low > span[1]
 
 
 def _are_counts(project: Project) -> bool:

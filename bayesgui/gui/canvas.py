@@ -41,6 +41,8 @@ class Canvas(pg.GraphicsView):  # type: ignore[misc]
         self._ready = True
 
     def show_figure(self, figure: Figure) -> None:
+        if [plot.name for plot in figure.plots] != [plot.name for plot in self.figure.plots]:
+            self.hovered.emit("")
         self.figure = figure
         area = QRectF(self.viewport().rect())
         layout = lay_out(figure, area, self.look)
@@ -71,6 +73,11 @@ class Canvas(pg.GraphicsView):  # type: ignore[misc]
         super().resizeEvent(event)
         if self._ready and not self.closed:
             self.show_figure(self.figure)
+
+    @guarded
+    def leaveEvent(self, event: object) -> None:
+        super().leaveEvent(event)
+        self.hovered.emit("")
 
     def _hover(self, position: QPointF) -> None:
         boxes = (box for box in self.boxes if box.isVisible() and box.frame.box.contains(position))
@@ -147,7 +154,7 @@ class PlotBox(pg.ViewBox):  # type: ignore[misc]
     def readout(self, position: QPointF) -> str:
         plot, point = self.frame.plot, self.point_at(position)
         parts = [
-            f"{axis.title or axis.key or 'value'} = "
+            f"{axis.title or axis.key.removeprefix('data ') or 'value'} = "
             + rounded(value, last_place(value if axis.log else axis.range[1] - axis.range[0], 3))
             for axis, value in zip((plot.x, plot.y), point, strict=True)
             if axis.ticks or axis.key

@@ -19,6 +19,8 @@ class Document(QObject):
     changed = Signal()
     # An entry that cannot become part of the project, such as a half-typed number.
     rejected = Signal(InputError)
+    # Such an entry was left unmended, so it was taken back.
+    withdrawn = Signal(str)
 
     def __init__(self, project: Project, parent: QObject) -> None:
         super().__init__(parent)
@@ -84,14 +86,20 @@ class Document(QObject):
 
     def attempt(
         self, change: Callable[[Project], Project], gesture: object = None, key: str = ""
-    ) -> None:
+    ) -> InputError | None:
         """Make an edit that may prove impossible. `key` is blamed if nothing else is."""
         try:
             project = change(self.project)
         except InputError as error:
             self.rejected.emit(InputError(error.reason, error.key or key))
-        else:
-            self.edit(project, gesture)
+            return error
+        self.edit(project, gesture)
+        return None
+
+    def withdraw(self, gesture: object, reason: str) -> None:
+        """Take back the whole gesture. Of a refused 2.5, the 2 typed on the way must not stay."""
+        self._go_to(self._past.pop() if self._gesture is gesture else self.project)
+        self.withdrawn.emit(reason)
 
     def hold(self) -> None:
         self.dragging = True

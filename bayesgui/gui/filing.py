@@ -194,6 +194,10 @@ class Filing:
             )
         else:
             then(data)
+            notice = self._window.board.notice
+            if len(source.objects) > 1 and notice.isHidden():
+                text = f"This is '{source.object}', one of {len(source.objects)} in the file."
+                notice.say(text, ("Choose…", partial(self._ask_about, source, path, data, then)))
 
     def _ask_about(
         self,

@@ -57,6 +57,7 @@ class MainWindow(QMainWindow):
         self.document.changed.connect(self._follow)
         self.document.rejected.connect(self._reject)
         self._build()
+        self.document.withdrawn.connect(self.board.notice.say)
         self._follow()
 
     @property

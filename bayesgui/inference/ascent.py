@@ -43,7 +43,7 @@ def ascend(
         diagonal = np.abs(matrix.diagonal(axis1=1, axis2=2))
         moving = movable[rows] & (diagonal > 0) & np.where(slope < 0, here > low, here < high)
         scale = np.where(moving, diagonal**-0.5, 0)
-        scaled = np.minimum(np.maximum(matrix * scale[:, None] * scale[..., None], -1e9), 1e9)
+        scaled = np.fmin(np.fmax(matrix * scale[:, None] * scale[..., None], -1e9), 1e9)
         curvature, axes = np.linalg.eigh(scaled + identity * ~moving[:, None])
         curvature = np.abs(curvature) + 1e-15
         along = ((slope * scale)[:, None] @ axes)[:, 0]

@@ -47,7 +47,7 @@ def by_quadrature(
     yield replace(
         start,
         method="quadrature",
-        doubts=(*start.doubts, *doubts, *[NOT_RESOLVED] * (integral.error > 10)),
+        doubts=(*start.doubts, *doubts, *[NOT_RESOLVED] * bool(integral.error > 10)),
         marginals=marginals,
         log_mass=mesh.log_total,
         space=space,

@@ -11,7 +11,13 @@ from bayesgui.inference.ascent import ascend
 from bayesgui.inference.peak import inverse
 from bayesgui.inference.posterior import Expansion, Posterior
 from bayesgui.inference.search import NEGLIGIBLE, off_bounds
+from bayesgui.model.errors import InputError
 from bayesgui.model.expression import ZERO, Array
+
+TOO_SHARP = (
+    "the posterior is too sharp to compute. Either the model is very far from the data, or a prior "
+    "is very narrow, or a parameter lacks a bound where the model stops being defined."
+)
 
 
 class Coordinate:
@@ -199,9 +205,11 @@ def settle(posterior: Posterior, modes: Array) -> tuple[Space, list[Centre]]:
     """Coordinates for the posterior, and where its mass gathers in them, best first."""
     inner = np.array([off_bounds(posterior, mode) for mode in modes])
     space = Space(posterior, inner[0])
-    return space, centres_from(
-        space, space.locate(inner) if len(inner) > 1 else np.zeros_like(inner)
-    )
+    centres = centres_from(space, space.locate(inner) if len(inner) > 1 else np.zeros_like(inner))
+    # Beyond this, rounding in the log density is no longer small beside 1.
+    if not abs(centres[0].log_density) < 1e14 or not all((c.sd > 0).all() for c in centres):
+        raise InputError(TOO_SHARP, "model")
+    return space, centres
 
 
 def centres_from(space: Space, starts: Array) -> list[Centre]:

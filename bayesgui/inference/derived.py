@@ -19,7 +19,8 @@ from bayesgui.model.expression import Array, Node, walk
 
 SEGMENTS = 60_000
 BINS = 6000
-_KINKED = {"step", "abs", "sqrt", "min", "max", "atan2", "log"}
+# With these, a formula can have finer detail than the mesh.
+_DETAILED = {"step", "abs", "sqrt", "min", "max", "atan2", "log", "sin", "cos"}
 
 
 def derived_distribution(
@@ -41,22 +42,26 @@ def derived_distribution(
     operations = {node.op for node in walk([formula])}
     stepped = not operations.isdisjoint(("step", "atan2"))
     axis, turns = _steepest_axis(np.arctan((coarse - middle) / width), weights, stepped)
-    rough = turns or stepped
-    ends, mass = _segments(nudged, mesh.mass, axis, tail, rough)
+    switches = not operations.isdisjoint(("min", "max"))
+    waves = not operations.isdisjoint(("sin", "cos")) and any(turns)
+    rough = turns[axis] or stepped or switches or waves
+    ends, mass = _segments(nudged, mesh.mass, axis, tail, rough, weave=switches)
     values = np.broadcast_to(compute(ends)[0], (len(mass), mass.shape[1] + 1))
     if not stepped:
         values = _straightened(values)
     first, second, mass = values[:, :-1].ravel(), values[:, 1:].ravel(), mass.ravel()
     keep = (mass > 1e-9 * tail / mass.size**0.5) & np.isfinite(first + second)
+    if not keep.any():
+        raise InputError("is too large to compute for most of the posterior.")
     first, second, mass = first[keep], second[keep], mass[keep] / mass[keep].sum()
     moments = tails.moments((program(*tails.values)[0] + 0 * tails.values[0] - middle) / width)
     moments *= not crosses_zero(below, mesh.mass)
     moments = min(moments, _settled_moments((coarse - middle) / width, weights))
-    if rough and operations & _KINKED:
+    if rough and operations & _DETAILED:
         mean, sd = mean_and_sd((first + second) / 2, mass, moments)
     else:
         mean, sd = mean_and_sd(coarse.ravel(), weights.ravel(), moments)
-    smoothing = 0.003 if mesh.mass.ndim == 1 else 0.12 if turns and not stepped else 0.02
+    smoothing = 0.003 if mesh.mass.ndim == 1 else 0.12 if rough and not stepped else 0.02
     return Distribution(*_spread(first, second, mass, middle, width, smoothing), mean, sd)
 
 
@@ -70,12 +75,14 @@ def crosses_zero(divisors: list[Array], mass: Array) -> bool:
 
 
 def check_defined(values: Array, mass: Array) -> None:
-    if (lost := mass[np.isnan(values)].sum()) > 1e-6:
-        raise InputError(f"is undefined for {lost:.2g} of the posterior. Bound its parameters.")
+    if mass[np.isnan(values)].sum() > 1e-6:
+        raise InputError("is undefined for part of the posterior. Bound its parameters.")
+    if mass[np.isinf(values)].sum() > 1e-6:
+        raise InputError("is infinite, or too large to compute, for part of the posterior.")
 
 
-def _steepest_axis(values: Array, mass: Array, stepped: bool) -> tuple[int, bool]:
-    """The axis, and whether the values both rise and fall along it."""
+def _steepest_axis(values: Array, mass: Array, stepped: bool) -> tuple[int, list[bool]]:
+    """The axis, and for every axis whether the values both rise and fall along it."""
     steps = [np.diff(values, axis=k) for k in range(mass.ndim)]
     changes = [step * np.delete(mass, 0, axis=k) for k, step in enumerate(steps)]
     # A line that leaps through a pole is a bad one, but a step is best crossed head on.
@@ -83,12 +90,11 @@ def _steepest_axis(values: Array, mass: Array, stepped: bool) -> tuple[int, bool
         (np.abs(change) * np.where(stepped | (np.abs(step) < 1.2), 1, -1)).sum()
         for step, change in zip(steps, changes, strict=True)
     ]
-    best = changes[axis := int(np.argmax(merits))]
-    return axis, bool(abs(best.sum()) < 0.999 * np.abs(best).sum())
+    return int(np.argmax(merits)), [abs(c.sum()) < 0.999 * np.abs(c).sum() for c in changes]
 
 
 def _segments(
-    u: list[Array], mass: Array, axis: int, tail: float, rough: bool
+    u: list[Array], mass: Array, axis: int, tail: float, rough: bool, weave: bool
 ) -> tuple[list[Array], Array]:
     """Each parameter's u at the segments' ends (lines, n + 1), and their masses (lines, n)."""
     u, log_mass = [np.moveaxis(each, axis, -1) for each in u], np.moveaxis(np.log(mass), axis, -1)
@@ -104,8 +110,21 @@ def _segments(
     per_line = np.exp(log_mass).sum(axis=-1)
     lines = per_line > 1e-5 * tail * per_line.sum() / per_line.size**0.5
     factor = int(np.clip(budget / (lines.sum() * log_mass.shape[-1]), 4, 400))
-    ends = [np.broadcast_to(each, (*lines.shape, each.shape[-1]))[lines] for each in u]
-    ends = [refine(each, factor) if each.shape[-1] > 1 else each for each in ends]
+
+    def along_lines(values: Array) -> Array:
+        values = np.broadcast_to(values, (*lines.shape, values.shape[-1]))[lines]
+        return refine(values, factor) if values.shape[-1] > 1 else values
+
+    ends = [along_lines(each) for each in u]
+    # The formula may be level along a line, whose mass would then land on one value. Weaving
+    # from side to side spreads it over the values that the line stands for.
+    for k in range(lines.ndim if weave else 0):
+        phase = np.arange((log_mass.shape[-1] - 1) * factor + 1) / (8 + 4 * k)
+        side = np.abs(phase % 2 - 1) - 0.5
+        ends = [
+            end + side * along_lines(np.gradient(each, axis=k)) if each.shape[k] > 1 else end
+            for end, each in zip(ends, u, strict=True)
+        ]
     middles = np.exp(refine(log_mass[lines], 2 * factor, guarded=True)[:, 1::2])
     # Spreading a segment evenly blurs it; this sharpening undoes that to second order.
     middles[:, 1:-1] -= np.diff(middles, 2) / 24
@@ -121,7 +140,7 @@ def _straightened(values: Array) -> Array:
 
 
 def _location(values: Array, mass: Array) -> tuple[float, float]:
-    sample = values[np.searchsorted(mass.cumsum(), (np.arange(500) + 0.5) / 501)]
+    sample = values[np.searchsorted(mass.cumsum(), (np.arange(500) + 0.5) / 501 * mass.sum())]
     low, middle, high = np.quantile(sample, (0.16, 0.5, 0.84)).tolist()
     return middle, (high - low) / 2 or float(np.ptp(values)) or 1e-12 * abs(middle) or 1e-12
 

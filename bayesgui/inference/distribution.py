@@ -69,7 +69,11 @@ class Distribution:
         left, _, right = (self.x[top - 1 : top + 2] - self.x[top]).tolist()
         fall_left, _, fall_right = (self._ranking[top] - self._ranking[top - 1 : top + 2]).tolist()
         divisor = right * fall_left - left * fall_right
-        shift = (right**2 * fall_left - left**2 * fall_right) / (2 * divisor) if divisor else 0
+        shift = (
+            (right * (right * fall_left) - left * (left * fall_right)) / (2 * divisor)
+            if divisor
+            else 0
+        )
         return float(self.x[top] + shift)
 
     @cached_property
@@ -123,14 +127,15 @@ class Distribution:
         """Highest first: the humps that hold 1% or more, parted by dips to under half."""
         rise = np.diff(self._ranking) > 0
         dips = np.flatnonzero(rise[1:] & ~rise[:-1]) + 1
-        edges = [0]
-        for dip in dips[np.abs(self.cumulative[dips] - 0.5) < 0.49].tolist():
-            lower = min(self.density[edges[-1] : dip].max(), self.density[dip:].max())
-            if (
-                self.density[dip] < lower / 2
-                and self.cumulative[dip] > self.cumulative[edges[-1]] + 0.01
-            ):
+        dips = dips[np.abs(self.cumulative[dips] - 0.5) < 0.49]
+        edges, left, seen = [0], 0.0, 0
+        right = np.maximum.accumulate(self.density[::-1])[::-1]
+        for dip in dips.tolist():
+            left, seen = max(left, self.density[seen:dip].max()), dip
+            deep = self.density[dip] < min(left, right[dip]) / 2
+            if deep and self.cumulative[dip] > self.cumulative[edges[-1]] + 0.01:
                 edges.append(dip)
+                left = 0.0
         if len(edges) == 1:
             return [self.mode]
         tops = [a + int(self.density[a:b].argmax()) for a, b in pairwise([*edges, self.x.size])]

@@ -8,6 +8,7 @@ from bayesgui.inference.peak import Peak
 from bayesgui.inference.posterior import Posterior
 from bayesgui.inference.result import Doubt
 from bayesgui.inference.tails import End, describe_end
+from bayesgui.model.project import Parameter
 
 NOT_RESOLVED = Doubt(
     "not-converged",
@@ -37,10 +38,26 @@ def peak_doubts(posterior: Posterior, peak: Peak) -> Iterator[Doubt]:
         )
 
 
+def is_unmeasured(parameter: Parameter | None, distribution: Distribution) -> bool:
+    """Whether the posterior spreads over most of a range that was only guessed."""
+    if parameter is None or not {"min", "max"} & parameter.guess.keys():
+        return False
+    spread = distribution.quantile(0.975) - distribution.quantile(0.025)
+    return spread > 0.7 * (parameter.max - parameter.min)
+
+
 def mass_doubts(
     space: Space, marginals: dict[str, Distribution], faint: End | None
 ) -> Iterator[Doubt]:
-    if several := [name for name, each in marginals.items() if len(each.modes) > 1]:
+    parameters = space.posterior.problem.project.parameters
+    loose = [name for name, each in marginals.items() if is_unmeasured(parameters.get(name), each)]
+    if loose:
+        yield Doubt(
+            "unmeasured",
+            f"These data do not measure {' or '.join(loose)}, so the guessed bounds shape the "
+            "result. Fix what you know, or type bounds of your own.",
+        )
+    if several := [n for n, each in marginals.items() if len(each.modes) > 1 and n not in loose]:
         yield Doubt(
             "several-modes",
             f"The posterior for {' and '.join(several)} has several modes, "

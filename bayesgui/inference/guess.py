@@ -5,12 +5,13 @@ from contextlib import suppress
 
 import numpy as np
 
+from bayesgui.inference.lines import FWHM, nearest_line, noise_of, strongest_line
 from bayesgui.inference.solve import solve
 from bayesgui.model.equations import equations
 from bayesgui.model.errors import InputError, blame
 from bayesgui.model.expression import Array, names_in
 from bayesgui.model.formula import parse
-from bayesgui.model.observations import selected_columns
+from bayesgui.model.observations import Columns, selected_columns
 from bayesgui.model.program import evaluate
 from bayesgui.model.project import Project
 from bayesgui.model.roles import role_of
@@ -21,25 +22,28 @@ def features(project: Project) -> dict[str, float]:
     columns = selected_columns(project)
     if not columns["y"].size:
         raise InputError("there are no data to take a guess from.", "data")
-    order = np.argsort(columns["x"])
-    x, y = columns["x"][order], columns["y"][order]
+    x, y = _in_order(columns)
     span = float(x[-1] - x[0]) or 1.0
-    step = span / max(x.size - 1, 1)
-    place, width = _strongest_line(y)
-    background = float(np.quantile(y, 0.3))
-    # Neighbours differ by noise alone, mostly. With few counts they may not differ at all.
-    noise = float(np.median(np.abs(np.diff(y)))) if y.size > 1 else 0
-    noise = noise or float(y.std()) or 1.0
+    step = _step(x) or span / max(x.size - 1, 1)
+    line, noise, background = strongest_line(y), noise_of(y), float(np.quantile(y, 0.3))
+    width = line.width * step
+    narrowest, widest = step / project.data.rebin, max(span / 2, 3 * width)
+    if not line.is_clear and (resolution := _resolution(project, x[0], x[-1])):
+        # Nothing here measures the width, and a limit grows with it. Lines nearby do measure it.
+        widest = min(1.5 * resolution, widest)
+        narrowest, width = widest / 2.25, widest / (1.5 * FWHM)
     return {
         "pi": math.pi,
         "first": float(x[0]),
         "last": float(x[-1]),
         "span": span,
         "step": step,
-        "centre": float(x[place]),
-        "width": width * step,
+        "centre": float(x[line.row]),
+        "width": width,
+        "narrowest": narrowest,
+        "widest": widest,
         "background": background,
-        "height": max(float(y[place]) - background, float(y.std()), 0),
+        "height": max(float(y[line.row]) - background, float(y.std()), 0),
         "excess": float(np.maximum(y - background, 0).sum()) + 3 * noise * math.sqrt(y.size),
         "noise": noise,
         "lowest": float(y.min()),
@@ -119,30 +123,22 @@ def _tidy(value: float, scale: float) -> float:
     return round(float(value), 2 - math.floor(math.log10(scale)))
 
 
-def _strongest_line(y: Array) -> tuple[int, float]:
-    """The row and the sd, in rows, of the bump that stands out most from its neighbours."""
-    size, matches, scores = 1 << (2 * y.size).bit_length(), [], []
-    offset = np.fft.fftfreq(size, 1 / size)
-    ones, values = np.fft.rfft(np.ones(y.size), size), np.fft.rfft(y, size)
-    widths = np.geomspace(0.7, max(min(y.size / 6, 60 + y.size / 200), 0.8), 12)
-    for width in widths:
-        window = (np.abs(offset) <= 3 * width + 2) * 1.0
-        bump = window * np.exp(-0.5 * (offset / width) ** 2)
-        flat, shape, square = np.fft.rfft([window, bump, bump**2])
-        products = [ones * flat, ones * shape, ones * square, values * flat, values * shape]
-        n, g, gg, total, gy = np.fft.irfft(products, size)[:, : y.size]
-        # At an end of the data a slope would pass for a line.
-        matches.append(
-            (gy - g * total / n) / np.sqrt(np.maximum(gg - g * g / n, 1e-9)) * (g / g.max()) ** 4
-        )
-        scores.append(matches[-1] / np.sqrt(np.maximum(np.abs(total) / n, 1)))
-    # Significance picks the line. Its own counts would bias the width, so that goes by the match.
-    row, place = (int(k) for k in np.unravel_index(np.argmax(scores), (len(widths), y.size)))
-    near = np.arange(max(place - int(widths[row]), 0), min(place + int(widths[row]) + 1, y.size))
-    row, column = (
-        int(k)
-        for k in np.unravel_index(
-            np.argmax(np.array(matches)[: row + 2, near]), (min(row + 2, len(widths)), near.size)
-        )
-    )
-    return int(near[column]), float(widths[row])
+def _in_order(columns: Columns) -> tuple[Array, Array]:
+    order = np.argsort(columns["x"])
+    order = order[np.isfinite(columns["x"] + columns["y"])[order]]
+    return columns["x"][order], columns["y"][order]
+
+
+def _step(x: Array) -> float:
+    return float(np.median(np.diff(x))) if x.size > 1 else 0.0
+
+
+def _resolution(project: Project, first: float, last: float) -> float | None:
+    """The FWHM of the nearest clear line, in the data as they were measured."""
+    if project.data.events:
+        return None
+    x, y = _in_order(selected_columns(project.with_data(range=None, exclude=(), rebin=1)))
+    line = nearest_line(y, *np.searchsorted(x, (first, last)).tolist())
+    if line is None:
+        return None
+    return FWHM * line.width * _step(x[max(line.row - 9, 0) : line.row + 9])

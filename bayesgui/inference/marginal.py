@@ -4,10 +4,11 @@ import math
 
 import numpy as np
 
-from bayesgui.inference.coordinates import Coordinate
+from bayesgui.inference.coordinates import TOO_SHARP, Coordinate
 from bayesgui.inference.distribution import Distribution
 from bayesgui.inference.interpolation import refine
 from bayesgui.inference.mesh import Mesh
+from bayesgui.model.errors import InputError
 from bayesgui.model.expression import Array
 
 
@@ -27,6 +28,8 @@ def marginal(
     cells = (per_u[1:] + per_u[:-1]) * np.diff(u)
     cells[1:-1] -= np.diff(cells, 2) / 12  # Euler and Maclaurin's correction
     cumulative = np.concatenate([[0], np.maximum(cells, 0).cumsum()])
+    if not 0 < cumulative[-1] < math.inf:
+        raise InputError(TOO_SHARP, "model")
     density = np.exp(np.minimum(log_density - math.log(cumulative[-1] / 2), 650))
     cumulative /= cumulative[-1]
     width = np.diff(np.interp((0.16, 0.84), cumulative, x))[0]

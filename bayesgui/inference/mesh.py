@@ -6,8 +6,9 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from bayesgui.inference.coordinates import Centre, Space
+from bayesgui.inference.coordinates import TOO_SHARP, Centre, Space
 from bayesgui.inference.surrogate import on_tensor
+from bayesgui.model.errors import InputError
 from bayesgui.model.expression import Array
 
 KNEE = 4.0  # in widths from a centre: nodes are even within it, and geometric beyond
@@ -32,7 +33,8 @@ class Axis:
         return KNEE / self.step * sum(math.asinh((u - c) / (KNEE * w)) for c, w in pairs)
 
     def spanning(self, low: float, high: float) -> "Axis":
-        return replace(self, first=math.floor(self.index(low)), last=math.ceil(self.index(high)))
+        first = math.floor(self.index(low))
+        return replace(self, first=first, last=max(math.ceil(self.index(high)), first + 7))
 
     def halved(self, keep: slice) -> "Axis":
         kept = range(self.first, self.last + 1)[keep]
@@ -132,6 +134,8 @@ def _normalised(
     u: Sequence[Array], length: Sequence[Array], log_mass: Array, exact: tuple[int, ...]
 ) -> Mesh:
     top = float(np.fmax.reduce(log_mass, axis=None))
+    if not math.isfinite(top):
+        raise InputError(TOO_SHARP, "model")
     log_mass -= top
     # The floor keeps exp on its fast path, and turns NaN into no mass.
     mass = np.exp(np.fmax(log_mass, -400, out=log_mass), out=log_mass)

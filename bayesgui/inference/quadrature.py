@@ -15,6 +15,7 @@ from bayesgui.model.expression import Array
 
 STEP = 0.5  # in widths
 QUICK_NODES, MOST_NODES, MOST_OPERATIONS = 600_000, 6_000_000, 2e9
+MOST_IN_LINE = 200_000
 LAST_CUT = 1e60
 
 
@@ -45,7 +46,7 @@ def smallest_tail(level: float) -> float:
 def integrate(space: Space, centres: Sequence[Centre], demand: Demand) -> Integral:
     d = len(space.coordinates)
     axes = [_first_axis(space, centres, k, demand) for k in range(d)]
-    most = int(min(MOST_NODES, MOST_OPERATIONS / space.posterior.cost))
+    most = int(min(MOST_NODES if d > 1 else MOST_IN_LINE, MOST_OPERATIONS / space.posterior.cost))
     attempts: list[Callable[[], Integral | None]] = [partial(_aligned, space, axes, demand, most)]
     if d > 1 and len(centres) == 1:
         quick = partial(_aligned, space, axes, demand, min(QUICK_NODES, most))
@@ -233,7 +234,7 @@ class _Review:
                     )
                     level = math.exp(min(self._log_density[k][node], 700))
                     left_out = max(left_out, 0.01 * level * gap * max(1, moment))
-            excess.append(math.log(left_out / (demand.tail * demand.depth)))
+            excess.append(min(700, math.log(left_out / (demand.tail * demand.depth))))
         return excess
 
     def _cut(self, axis: Axis, end: End, lifted: set[End]) -> float:

@@ -41,7 +41,8 @@ class Robustness:
         (low, high), first = usable[0]
         width = high - low if math.isfinite(high - low) else 2 * first.width
         ends = zip(*(interval for interval, _ in usable), strict=True)
-        return float(max(max(end) - min(end) for end in ends if math.isfinite(end[0])) / width)
+        moves = max((max(end) - min(end) for end in ends if math.isfinite(end[0])), default=0)
+        return float(moves / max(width, 1e-9 * moves, 1e-300))
 
     @property
     def verdict(self) -> str:

@@ -12,13 +12,14 @@ from bayesgui.inference.by_particles import by_particles
 from bayesgui.inference.by_quadrature import by_quadrature
 from bayesgui.inference.control import quietly
 from bayesgui.inference.coordinates import settle
+from bayesgui.inference.degeneracy import refuse_flat_direction, refuse_unresolvable
 from bayesgui.inference.doubts import peak_doubts
 from bayesgui.inference.goodness import fit_doubts
 from bayesgui.inference.peak import describe_peak
 from bayesgui.inference.posterior import Expansion, Posterior
 from bayesgui.inference.result import Result
 from bayesgui.inference.search import find_modes
-from bayesgui.inference.tails import Tails, refuse_flat_direction
+from bayesgui.inference.tails import Tails
 from bayesgui.model.errors import ImproperPosteriorError, InputError
 from bayesgui.model.expression import ZERO, Array, names_in
 from bayesgui.model.problem import BIN_ORDER, Problem, Variable, formulate
@@ -87,8 +88,10 @@ def _integrated(
         start = _at_peak(posterior, modes, state)
         space, centres = settle(posterior, modes)
         tails = Tails(space, centres[0])
+        if singular := start.peak.covariance is None:
+            refuse_unresolvable(posterior, modes[0], state.fisher[0])
         tails.refuse_if_above(-3)
-        if start.peak.covariance is None:
+        if singular:
             refuse_flat_direction(space, state.fisher[0])
         if not wanted:
             start = replace(

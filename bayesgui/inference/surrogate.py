@@ -106,7 +106,7 @@ def _contract(tensor: Array, matrices: Sequence[Array]) -> Array:
 
 def _agrees(function: Function, axes: Sequence[Array], values: Array, extra: Array) -> bool:
     """Compare at fresh points, spread over the part of the grid that can hold any mass."""
-    high = np.flatnonzero(values > values.max() - 15)
+    high = np.flatnonzero(values >= values.max() - 15)
     places = np.unravel_index(high[:: max(high.size // CHECKS, 1)], values.shape)
     exact = function([axis.ravel()[place] for axis, place in zip(axes, places, strict=True)])
     return bool(np.abs(exact + extra[places] - values[places]).max() < 10 * TOLERANCE)

@@ -12,7 +12,7 @@ import numpy as np
 
 from bayesgui.inference.coordinates import Centre, Space
 from bayesgui.model.errors import ImproperPosteriorError
-from bayesgui.model.expression import Array
+from bayesgui.model.expression import ZERO, Array, derivative
 
 NEAR_CUT, FAR_CUT = 1e3, 1e9  # the two cuts of the rule for refusal, in widths
 RADII = (1e6, FAR_CUT, 1e24, 1e40)
@@ -82,25 +82,6 @@ class Tails:
         )
 
 
-def refuse_flat_direction(space: Space, fisher: Array) -> None:
-    """A combination of parameters that the data do not see, and that no bound stops."""
-    posterior, scale = space.posterior, np.nan_to_num(fisher.diagonal() ** -0.5, posinf=0)
-    values, vectors = np.linalg.eigh(fisher * scale * scale[:, None])
-    anchor = np.array([coordinate.anchor for coordinate in space.coordinates])
-    for vector in vectors.T[values < 1e-13]:
-        for sign in (1, -1):
-            step = sign * np.where(np.abs(vector) > 1e-6, vector, 0)
-            unbounded = np.isinf(np.where(step > 0, posterior.high, posterior.low)) | (step == 0)
-            here, far = posterior.log_density(anchor + np.array([[0], [1e6]]) * step * scale)
-            if (
-                unbounded.all()
-                and (np.abs(step * scale) > 1e-14 * np.abs(anchor)).any()
-                and far > here - 0.5
-            ):
-                index = int(np.abs(step).argmax())
-                raise improper(space, (index, int(step[index] > 0)))
-
-
 def describe_end(space: Space, end: End) -> str:
     name, bound = space.posterior.names[end[0]], space.coordinates[end[0]].bounds[end[1]]
     return f"{name} → " + (f"{bound:g}" if math.isfinite(bound) else "+∞" if end[1] else "-∞")
@@ -112,10 +93,14 @@ def improper(space: Space, end: End) -> ImproperPosteriorError:
         cure = f"Move its {key} away from {bound:g}, or use a prior with no such pole"
     else:
         cure = f"Give {name} a {key} or a proper prior, fix it, or add data that constrain it"
-        variables = space.posterior.problem.variables
-        for other in (v for v in variables if v.prior.kind == "normal" and v.name != name):
-            if other.low == 0:
-                cure += f". If {other.name} scales {name}, give it a gamma or lognormal prior"
+        problem = space.posterior.problem
+        for other in problem.variables:
+            scales = derivative(derivative(problem.mean, name), other.name) is not ZERO
+            if scales and other.name != name and (other.prior.kind, other.low) == ("normal", 0):
+                cure = (
+                    f"The Gaussian prior lets {other.name} reach zero, where any {name} could "
+                    f"hide. Give {other.name} a gamma or lognormal prior, or give {name} a {key}"
+                )
     return ImproperPosteriorError(
         "The posterior cannot be normalised: its mass keeps growing as "
         f"{describe_end(space, end)}, so any answer would depend on where {name} is cut. {cure}.",

@@ -42,7 +42,11 @@ class Nuisance:
         if not (0 <= self.value < math.inf and 0 <= self.sd < math.inf):
             raise InputError(f"the {label} must be finite, and not negative.", key)
         if not self.value and (name == "A" or (self.sd and self.shape != "normal")):
-            cure = "" if name == "A" else f" for a {self.shape} distribution. Choose a normal one"
+            cure = (
+                ""
+                if name == "A"
+                else f" for a {self.shape} prior. Drop its uncertainty, or make that normal"
+            )
             raise InputError(f"the {label} must be above zero{cure}.", key)
         if not self.sd:
             return Parameter(self.value, min=0, label=label)

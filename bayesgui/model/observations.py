@@ -40,6 +40,8 @@ def observe(project: Project) -> Observations:
     if formulas.mean.op == "stack" and rows.size not in (0, len(formulas.mean.args)):
         count = len(formulas.mean.args)
         raise InputError(f"there are {count} formulas for {rows.size} data.", "model.expected")
+    if formulas.mean.op == "stack" and project.model.integrate:
+        raise InputError("only a single formula can be integrated over bins.", "model.integrate")
     if project.model.width is None and formulas.noise.has_width and rows.size:
         if "error" not in columns:
             raise InputError(

@@ -40,20 +40,15 @@ class LimitRow:
 
 
 def limit_rows(result: Result, comparison: Comparison) -> list[LimitRow]:
-    experiment, place = comparison.experiment, last_place(comparison.bayesian["all"], 3)
+    experiment = comparison.experiment
+    place = last_place(min(limit for limit in comparison.bayesian.values() if limit > 0), 3)
     uncertain = bool(experiment.background.sd or experiment.sensitivity.sd)
 
     def upper(group: str, method: str, value: float, remark: str = "") -> LimitRow:
         if not value > 0:
             remark = "no limit exists" if math.isnan(value) else "negative: the interval is empty"
-        return LimitRow(
-            group,
-            method,
-            0,
-            value,
-            "—" if math.isnan(value) else f"< {rounded(value, place)}",
-            remark,
-        )
+        text = f"< {rounded(value, max(place, last_place(abs(value), 4)))}"
+        return LimitRow(group, method, 0, value, "—" if math.isnan(value) else text, remark)
 
     rows = []
     for key, method in _INCLUDED.items():

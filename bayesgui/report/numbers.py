@@ -60,9 +60,11 @@ def percent(level: float) -> str:
     return f"{100 * level:.{decimals}f}".rstrip("0").rstrip(".") + "%"
 
 
-def read_number(text: str) -> float:
+def read_number(text: str, percent_of: float | None = None) -> float:
     """With a decimal point or a decimal comma, whatever the locale."""
     plain = text.strip().replace(MINUS, "-").replace("∞", "inf")
+    if percent_of is not None and plain.endswith("%"):
+        return read_number(plain[:-1]) * percent_of / 100
     if re.fullmatch(r"[+-]?[1-9][0-9]{0,2},000", plain):
         raise InputError(f"'{text}' could be thousands or decimals. Write it without the comma.")
     try:

@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 
 from bayesgui.inference.distribution import Distribution, Span
+from bayesgui.inference.doubts import is_unmeasured
 from bayesgui.inference.result import Result
 from bayesgui.model.priors import parse_prior
 from bayesgui.model.project import IntervalKind, Project
@@ -35,6 +36,8 @@ def statement(result: Result, name: str) -> Statement:
     pieces = distribution.interval(report.interval, report.level)
     interval = interval_text(pieces, report.interval, place)
     kind, parameter = _limit_kind(result, name), result.project.parameters.get(name)
+    if is_unmeasured(parameter, distribution):
+        return Statement(name, f"{symbol} not measured", "it spans its bounds", interval, place)
     # A systematic is quoted with its error bar, whatever is asked of the signal.
     if report.interval in ("upper", "lower") and not (
         parameter and parse_prior(parameter.prior, name).family and len(result.peak.names) > 1

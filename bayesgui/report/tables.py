@@ -33,6 +33,9 @@ def peak_sheet(result: Result) -> Sheet:
         cells += [rounded(r, -2) for r in peak.correlation[k]] if len(peak.names) > 1 else []
         if name in peak.on_bound:
             cells = ["on a bound", *["—"] * (len(cells) - 1)]
+        # Where the top is flat, the curvature's error bar is far wider than the posterior.
+        if name in result.marginals:
+            place = min(place, last_place(result.marginals[name].width, 1))
         rows.append((symbol_of(name), rounded(peak.point[k], place), *cells))
     correlations = [f"ρ with {symbol_of(name)}" for name in peak.names if len(peak.names) > 1]
     return Sheet(("", "maximum", "marginal σ", "conditional σ", *correlations), tuple(rows))

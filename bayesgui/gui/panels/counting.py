@@ -16,7 +16,7 @@ from bayesgui.model.counting import Counting, Nuisance, Shape, counting_of
 from bayesgui.model.project import Project
 from bayesgui.report.limits import sentence
 
-_SHAPES = {"gamma": "gamma", "lognormal": "log-normal", "normal": "Gaussian, cut at 0"}
+_SHAPES = {"gamma": "gamma", "lognormal": "log-normal", "normal": "Gaussian"}
 
 
 def is_counting(project: Project) -> bool:
@@ -109,6 +109,7 @@ class CountingPanel(Form):
             lambda p, v: put(p, replace(read(p), sd=v)),
             lambda p: read(p).value / 2 or 1,
             direct,
+            percent_of=lambda p: read(p).value,
         )
         if field == "background":
             _quantity(
@@ -146,6 +147,7 @@ def _quantity(
     reach: Read[float],
     when: Read[bool] | None = None,
     whole: bool = False,
+    percent_of: Read[float] | None = None,
 ) -> None:
     def span(project: Project, current: Span | None) -> Span:
         value = read(project)
@@ -158,7 +160,7 @@ def _quantity(
         top = max(reach(project), 2 * value)
         return 0, top if math.isfinite(top) else 1
 
-    tip = f"The {name}"
+    tip = f"The {name}" + ", or a percentage such as 10%" * bool(percent_of)
     slider = form.slider(name, tip, read, lambda p, v: write(p, round(v) if whole else v), span)
     slider.setSingleStep(50 if whole else 10)
     text = label(caption, "muted")
@@ -166,6 +168,8 @@ def _quantity(
     form.row(
         text,
         slider,
-        form.number(f"{name} value", tip, read, write, VALUE_WIDTH, whole=whole),
+        form.number(
+            f"{name} value", tip, read, write, VALUE_WIDTH, whole=whole, percent_of=percent_of
+        ),
         when=when,
     )

@@ -11,6 +11,7 @@ from bayesgui.gui.views.stage import parameter_of
 from bayesgui.gui.widgets.editor import Editor
 from bayesgui.gui.widgets.form import Form, described
 from bayesgui.gui.widgets.formula_view import FormulaView
+from bayesgui.inference.guess import freed
 from bayesgui.model import editing
 from bayesgui.model.errors import InputError
 from bayesgui.model.formula import parse
@@ -111,7 +112,11 @@ class ModelPanel(Form):
     def _keeping_spares(self, project: Project, edit: Callable[[], Project]) -> Project:
         self._spare |= project.parameters
         if (simulation := project.data.simulation) is None:
-            return edit()
+            changed = edit()
+            # Measured data are there to be fitted. Simulated ones need a value to be drawn from.
+            for name in [name for name in changed.parameters if name not in self._spare]:
+                changed = freed(changed.with_parameter(name, value=None), name)
+            return changed
         self._truths |= simulation.truth
         changed = edit()
         return changed.with_simulation(

@@ -38,7 +38,7 @@ class Page:
 
 
 def _has_many_data(project: Project) -> bool:
-    return bool(project.free) and (project.data.values.rows > 1 or bool(project.data.simulation))
+    return project.data.values.rows > 1 or bool(project.free and project.data.simulation)
 
 
 def _without_model(

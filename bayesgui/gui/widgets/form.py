@@ -127,20 +127,25 @@ class Form(QWidget):
     ) -> Field:
         field = described(Field(), name, tip)
         typing, accepted = False, ""
+        refusal: InputError | None = None
 
         def show(text: str) -> None:
-            nonlocal accepted
-            accepted = text
+            nonlocal accepted, refusal
+            accepted, refusal = text, None
             if not typing:
                 field.show_text(text)
 
         def enter(text: str) -> None:
-            nonlocal typing
+            nonlocal typing, refusal
             typing = True
-            self.document.attempt(lambda project: write(project, text), field, self.key)
+            refusal = self.document.attempt(lambda project: write(project, text), field, self.key)
             typing = False
 
         def leave() -> None:
+            nonlocal refusal
+            if refusal:
+                reason, refusal = refusal.reason, None
+                self.document.withdraw(field, f"Kept the {name} as it was: {reason}")
             if field.isModified() or field.property("fault"):
                 field.show_text(accepted)
                 self.document.edit(self.document.project)
@@ -161,13 +166,16 @@ class Form(QWidget):
         width: int = 0,
         empty: float | None = None,
         whole: bool = False,
+        percent_of: Read[float] | None = None,
     ) -> Field:
         """`empty` is what no text stands for, if that is allowed."""
 
         def convert(project: Project, text: str) -> Project:
-            value = empty if empty is not None and not text.strip() else read_number(text)
+            if empty is not None and not text.strip():
+                return write(project, empty)
+            value = read_number(text, percent_of(project) if percent_of else None)
             if whole and not (value.is_integer() and abs(value) < 1e15):
-                raise InputError(f"{name} must be a whole number.")
+                raise InputError("a whole number is needed.")
             return write(project, int(value) if whole else value)
 
         field = self.text(name, tip, lambda project: number_text(read(project)), convert, width)

@@ -55,6 +55,9 @@ class Readout(QWidget):
                 painter.setPen(QColor(line.colour))
                 painter.drawText(box, _WRAP, line.text)
                 pitch = (self.width() - 7 * line.size) // max(len(line.cells), 2)
+                longest = max(map(painter.fontMetrics().horizontalAdvance, line.cells), default=0)
+                if longest > pitch - 4:
+                    painter.setFont(font(max(line.size * (pitch - 4) // longest, 7), line.bold))
                 for column, cell in enumerate(reversed(line.cells)):
                     painter.drawText(box.adjusted(0, 0, -column * pitch, 0), _RIGHT, cell)
                 top = box.bottom() + 1

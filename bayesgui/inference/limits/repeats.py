@@ -21,7 +21,6 @@ from bayesgui.model.expression import Array
 from bayesgui.model.project import Model, Project
 
 BANDS = {"-2": 0.025, "-1": 0.16, "median": 0.5, "+1": 0.84, "+2": 0.975}
-MOST_COUNTS = 64  # beyond this many, the ends of the intervals are interpolated between counts
 
 
 class Repeats:
@@ -64,21 +63,11 @@ class Repeats:
         means = a * signals + b
         first = max(math.floor(means.min() - 4.5 * math.sqrt(means.min())), 0)
         counts = np.arange(first, math.ceil(means.max() + 4.5 * math.sqrt(means.max())) + 4.0)
-        solved = np.unique(np.linspace(counts[0], counts[-1], MOST_COUNTS).round())
         found = {}
-        for name, interval in methods.items():
-            ends = []
-            for n in solved.tolist():
-                checkpoint()
-                ends.append(np.clip(interval(n), -1e300, 1e300))
-            low, high = (np.interp(counts, solved, end) for end in np.array(ends).T)
+        for name, method in methods.items():
             # Both ends rise with n, so the counts that cover a signal are one run.
-            below = np.searchsorted(
-                np.maximum.accumulate(np.nan_to_num(high, nan=-np.inf)), signals
-            )
-            above = np.searchsorted(
-                np.maximum.accumulate(np.nan_to_num(low, nan=-np.inf)), signals, "right"
-            )
+            interval = cache(method)
+            below, above = (_ranks(interval, end, counts, signals) for end in (1, 0))
             reached = [
                 np.where(
                     rank == 0, 0, np.where(rank == counts.size, 1, pdtr(counts[rank - 1], means))
@@ -108,3 +97,24 @@ class Repeats:
         parameters = {n: p for n, p in self._project.parameters.items() if n == "b" or not p.free}
         prior = solve(Project(model=Model("b", "poisson"), parameters=parameters)).marginals["b"]
         return (prior.x[1:] + prior.x[:-1]) / 2, np.diff(prior.cumulative)
+
+
+def _ranks(
+    interval: Callable[[float], Span], end: int, counts: Array, signals: Array
+) -> np.ndarray:
+    """For each signal, how many of the counts have that end of their interval below it.
+
+    Interpolation only suggests where to look: the two counts at each crossing are solved.
+    """
+    known: dict[int, float] = {}
+    wanted = {0, counts.size // 2, counts.size - 1}
+    while wanted:
+        for row in wanted:
+            checkpoint()
+            known[row] = np.nan_to_num(interval(counts[row])[end], nan=-1e300, neginf=-1e300)
+        rows = sorted(known)
+        ends = np.minimum(np.maximum.accumulate([known[row] for row in rows]), 1e300)
+        guesses = np.interp(range(counts.size), rows, ends)
+        ranks = np.searchsorted(guesses, signals, "left" if end else "right")
+        wanted = {*np.clip([ranks - 1, ranks], 0, counts.size - 1).ravel().tolist()} - known.keys()
+    return ranks

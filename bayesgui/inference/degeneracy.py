@@ -1,0 +1,56 @@
+"""Combinations of the parameters that the data do not see, or that floats cannot resolve."""
+
+import numpy as np
+
+from bayesgui.inference.coordinates import Space
+from bayesgui.inference.posterior import Posterior
+from bayesgui.inference.tails import improper
+from bayesgui.model.errors import InputError
+from bayesgui.model.expression import Array, derivative, names_in
+from bayesgui.model.roles import role_of
+
+FLAT = 1e-13  # an eigenvalue of the scaled Fisher matrix that is lost in rounding
+
+
+def refuse_flat_direction(space: Space, fisher: Array) -> None:
+    """A combination that the data do not see, and that no bound stops."""
+    posterior, scale = space.posterior, np.nan_to_num(fisher.diagonal() ** -0.5, posinf=0)
+    values, vectors = np.linalg.eigh(fisher * scale * scale[:, None])
+    anchor = np.array([coordinate.anchor for coordinate in space.coordinates])
+    for vector in vectors.T[values < FLAT]:
+        for sign in (1, -1):
+            step = sign * np.where(np.abs(vector) > 1e-6, vector, 0)
+            unbounded = np.isinf(np.where(step > 0, posterior.high, posterior.low)) | (step == 0)
+            here, far = posterior.log_density(anchor + np.array([[0], [1e6]]) * step * scale)
+            if (
+                unbounded.all()
+                and (np.abs(step * scale) > 1e-14 * np.abs(anchor)).any()
+                and far > here - 0.5
+            ):
+                index = int(np.abs(step).argmax())
+                raise improper(space, (index, int(step[index] > 0)))
+
+
+def refuse_unresolvable(posterior: Posterior, point: Array, fisher: Array) -> None:
+    """Terms such as 1, x and x², far from x = 0. The Jacobian keeps twice the digits that the
+    Fisher matrix does, so it can tell these from terms that are truly alike."""
+    problem = posterior.problem
+    x, mean = problem.data.x, problem.formulas.mean
+    used = [(k, name) for k, name in enumerate(posterior.names) if name in names_in(mean)]
+    linear = [k for k, name in used if role_of(name, mean) == "linear"]
+    if not 1 < len(linear) <= x.size or not abs(x.mean()) > 3 * np.ptp(x) > 0:
+        return
+    slopes = [derivative(problem.mean, posterior.names[k]) for k in linear]
+    jacobian = np.array([each + 0 * x for each in posterior.program(slopes)(*point[:, None])])
+    jacobian = np.nan_to_num(jacobian / np.linalg.norm(jacobian, axis=1, keepdims=True))
+    vectors, sizes, _ = np.linalg.svd(jacobian, full_matrices=False)
+    sd = np.abs(vectors[:, -1]) / np.sqrt(fisher.diagonal()[linear]) / sizes[-1]
+    vague = all(posterior.problem.variables[k].prior.kind == "flat" for k in linear)
+    inside = (sd < (posterior.high - posterior.low)[linear]).all()
+    if vague and inside and 1e-30 < sizes[-1] ** 2 < FLAT:
+        middle = float(round(x.mean(), -int(np.floor(np.log10(np.ptp(x))))))
+        raise InputError(
+            "x is so far from zero, for its range, that rounding hides the differences between "
+            f"the terms. Write (x {'-' if middle > 0 else '+'} {abs(middle):.15g}) in place of x.",
+            "model.expected",
+        )
