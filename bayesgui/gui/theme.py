@@ -3,6 +3,7 @@
 The hues are Okabe and Ito's, which stay distinct to colour-blind eyes.
 """
 
+import threading
 from dataclasses import dataclass
 from functools import cache, lru_cache
 
@@ -120,8 +121,13 @@ def _pen(style: Style, role: str, solid: bool) -> QPen:
     return pen
 
 
-@lru_cache(maxsize=64)
 def font(pixels: int, bold: bool = False) -> QFont:
+    return _font(pixels, bold, threading.get_ident())
+
+
+@lru_cache(maxsize=64)
+def _font(pixels: int, bold: bool, _thread: int) -> QFont:
+    """A QFont keeps the glyph engine of the thread that used it, so each thread has its own."""
     made = QFont(_family())
     made.setPixelSize(max(pixels, 1))
     made.setWeight(QFont.Weight.DemiBold if bold else QFont.Weight.Normal)
