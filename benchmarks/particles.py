@@ -2,6 +2,7 @@
 
 import sys
 import time
+import warnings
 
 import dynesty
 import emcee
@@ -11,6 +12,8 @@ from scipy.special import gammaln
 
 import bayesgui
 from bayesgui import Project, solve
+
+warnings.filterwarnings("ignore", module="dynesty")
 
 
 def line(x, y, box):

@@ -190,12 +190,29 @@ def test_the_angle_agrees_with_the_solved_triangles(k, edge):
         assert number("ckm", k, f"{name}: above_{edge}.percent") == approx(truth, abs=4)
 
 
+def tree_without_neutral_decays(data, ceiling, count=400_000):
+    """The percentage with α > 90°. Nothing then fixes α or the triangle's angle."""
+    generator = np.random.default_rng(0)
+    b, b_plus, _, c, s, _ = generator.normal(data["y"], data["error"], (count, 6)).T
+    a, abar, mu = np.sqrt([b * (1 + c), b * (1 - c), b_plus / 1.078])
+    two_phi = np.pi / 2 + generator.choice([-1, 1], count) * np.arccos(s / np.sqrt(1 - c**2))
+    alpha, angle = generator.uniform(0, [[np.pi], [2 * np.pi]], (2, count))
+    tree = (a - abar * np.exp(1j * two_phi)) / (2j * np.sin(alpha))
+    penguin = a + tree * np.exp(-1j * alpha)
+    sizes = np.abs([tree, penguin, 2**0.5 * mu * np.exp(1j * angle) + tree])
+    weights = b**2 / np.abs(np.cos(two_phi) * a * abar * sizes.prod(0)) / np.sin(alpha) ** 2
+    weights *= sizes.max(0) < ceiling
+    return 100 * np.nansum(weights[alpha > np.pi / 2]) / np.nansum(weights)
+
+
 def test_priors_alone_have_opinions():
     x, y = curve("ckm", 3, PARAMETRISATIONS[2])
     assert np.interp([45, 135], x, y).min() > 1.4 * np.interp(90, x, y)
     flat, tree = (number("ckm", 4, f"{name}: above_90.percent") for name in PARAMETRISATIONS[:2])
     assert flat == approx(50, abs=2)
-    assert tree > 65
+    with np.errstate(invalid="ignore"):
+        truth = tree_without_neutral_decays(scene("ckm", 4).project.data.values, 6)
+    assert tree == approx(truth, abs=4)
 
 
 def test_the_radius_grows_with_the_dimension():

@@ -10,9 +10,11 @@ from hypothesis import strategies as st
 from scipy import stats
 
 from bayesgui import InputError, Project, solve
+from bayesgui.files.templates import example
 from bayesgui.model.expression import FUNCTIONS, derivative
 from bayesgui.model.formula import parse
 from bayesgui.model.noise import NOISE_LAWS
+from bayesgui.model.observations import drawn
 from bayesgui.model.program import evaluate
 from bayesgui.model.symbols import latex, symbol_of
 from bayesgui.report.numbers import last_place, pattern, percent, read_level, read_number
@@ -173,3 +175,7 @@ def test_reading_numbers_and_levels():
     assert [read_level(text) for text in ("90%", "90", "0.9")] == [0.9] * 3
     assert percent(read_level("5 sigma")) == "99.999943%"
     assert [symbol_of(name) for name in ("x0", "sigma", "Delta_2")] == ["x₀", "σ", "Δ₂"]
+
+
+def test_the_example_holds_its_own_draw():
+    assert drawn(example().with_simulation()) == example()

@@ -45,7 +45,7 @@ def example() -> Project:
 def with_template(project: Project, name: str) -> Project:
     """Another model for the same data."""
     new = template(name)
-    if new.data.values:
+    if new.data.values and not new.data.simulation:
         return new
     data = drawn(project).data.replace(simulation=None)
     new = new.replace(

@@ -2,6 +2,8 @@
 
 import signal
 import sys
+from importlib import import_module
+from threading import Thread
 from typing import TYPE_CHECKING
 
 from bayesgui.files.templates import example
@@ -32,6 +34,9 @@ def launch(subject: Project | str | None) -> "MainWindow":
     if ours:
         from threadpoolctl import threadpool_limits
 
+        # The first slider to move would otherwise wait for this.
+        preload = Thread(target=import_module, args=["scipy.special"])
+        window.result_shown.connect(lambda: preload.ident or preload.start())
         hook, sys.excepthook = sys.excepthook, CrashReporter(window).report
         interrupt = signal.signal(signal.SIGINT, signal.SIG_DFL)
         # The arrays are small, and more threads would only compete with the painting.

@@ -1,5 +1,6 @@
 """Cancellation and progress for long computations, without threading them through every call."""
 
+import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from contextvars import ContextVar
@@ -29,6 +30,13 @@ def cancelled_when(condition: Callable[[], bool]) -> Iterator[None]:
 def checkpoint() -> None:
     if _is_cancelled.get()():
         raise CancelledError
+
+
+def pause(seconds: float) -> None:
+    end = time.monotonic() + seconds
+    while time.monotonic() < end:
+        time.sleep(0.001)
+        checkpoint()
 
 
 def quietly(items: Iterator[T]) -> Iterator[T]:

@@ -159,7 +159,7 @@ class Space:
         return state
 
     def climb(
-        self, u: Array, movable: np.ndarray | bool = True, tolerance: float = 0.02
+        self, u: Array, movable: np.ndarray | bool = True, tolerance: float = 0.1
     ) -> tuple[Array, Expansion]:
         limit = np.where(self.bounded, 130, np.inf)
         return ascend(
@@ -201,11 +201,23 @@ class Space:
         return widths
 
 
-def settle(posterior: Posterior, modes: Array) -> tuple[Space, list[Centre]]:
-    """Coordinates for the posterior, and where its mass gathers in them, best first."""
+def settle(
+    posterior: Posterior, modes: Array, covariance: Array | None = None
+) -> tuple[Space, list[Centre]]:
+    """Coordinates for the posterior, and where its mass gathers in them, best first.
+
+    The `covariance` at the first mode saves steps.
+    """
     inner = np.array([off_bounds(posterior, mode) for mode in modes])
     space = Space(posterior, inner[0])
-    centres = centres_from(space, space.locate(inner) if len(inner) > 1 else np.zeros_like(inner))
+    starts = space.locate(inner) if len(inner) > 1 else np.zeros_like(inner)
+    if covariance is not None and (inner[0] == modes[0]).all():
+        # The slope of the coordinates pulls the top away from a bound: by this much, for a
+        # Gaussian near one.
+        below, above = 1 / (inner[0] - posterior.low), 1 / (posterior.high - inner[0])
+        pull = np.clip((below + above) * (covariance @ (below - above)), -2, 2)
+        starts[0] = np.sign(pull) * np.log(0.5 + np.sqrt(0.25 + np.abs(pull)))
+    centres = centres_from(space, starts)
     # Beyond this, rounding in the log density is no longer small beside 1.
     if not abs(centres[0].log_density) < 1e14 or not all((c.sd > 0).all() for c in centres):
         raise InputError(TOO_SHARP, "model")

@@ -86,7 +86,7 @@ def _integrated(
     names = list(wanted or [*posterior.names, *posterior.problem.formulas.derived])
     for attempts_left in (2, 1, 0):
         start = _at_peak(posterior, modes, state)
-        space, centres = settle(posterior, modes)
+        space, centres = settle(posterior, modes, start.peak.covariance)
         tails = Tails(space, centres[0])
         if singular := start.peak.covariance is None:
             refuse_unresolvable(posterior, modes[0], state.fisher[0])

@@ -11,6 +11,7 @@ from bayesgui.gui.figure import Area, Axis, Curve, Figure, Mark, Plot, Points, R
 from bayesgui.gui.theme import series
 from bayesgui.gui.views.marginal import marginal_plot
 from bayesgui.gui.views.stage import Stage
+from bayesgui.inference.control import pause
 from bayesgui.model.expression import Array
 from bayesgui.report.limits import LimitRow, limit_rows, sentence
 from bayesgui.report.numbers import last_place, percent, rounded
@@ -62,6 +63,8 @@ def limits_page(stage: Stage) -> Iterator[Figure]:
 
     if "repeated" not in stage.memory:
         yield figure(stage.carried.get("repeated"), fresh=False)
+        # In a drag the next request is about to come, and painting needs the interpreter.
+        pause(0.05 * stage.dragging)
     stage.carried["repeated"] = repeated = stage.remember("repeated", repeat)
     yield figure(repeated, fresh=True)
 

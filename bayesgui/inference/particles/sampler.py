@@ -16,6 +16,7 @@ from bayesgui.model.expression import Array
 BATCH = 4000
 WANTED, NEEDED = 20_000, 1000  # effective draws: aimed at, and the least that is trusted
 MOST_DRAWS, MOST_OPERATIONS = 400_000, 6e8
+HEAVY = 0.01  # no trusted draw has this share of the weight
 GOOD = 0.25  # an effective share at which the proposal needs no tempering
 WARMTH = 0.35  # the power of the posterior that the guarding part of the proposal follows
 COMPONENTS, MOST_SUMMITS = 6, 24
@@ -26,7 +27,7 @@ class Sample:
     u: Array
     log_weights: Array
     progress: float = 1.0
-    # Whether tempering, where it was run, found the same total mass.
+    # False if a weight was capped, or if tempering found more mass.
     confirmed: bool = True
 
     @cached_property
@@ -51,7 +52,7 @@ class Sample:
 
     @property
     def converged(self) -> bool:
-        return self.confirmed and self.effective >= NEEDED and self.weights.max() < 0.01
+        return self.confirmed and self.effective >= NEEDED and self.weights.max() < HEAVY
 
 
 def sample(space: Space, centres: Sequence[Centre], seed: int) -> Iterator[Sample]:
@@ -77,7 +78,10 @@ def sample(space: Space, centres: Sequence[Centre], seed: int) -> Iterator[Sampl
         total = Sample(
             np.concatenate([total.u, more.u]), np.concatenate([total.log_weights, more.log_weights])
         )
-    yield replace(total, confirmed=tempered_mass is None or tempered_mass < total.log_mass + 1)
+    confirmed = total.converged and (tempered_mass is None or tempered_mass < total.log_mass + 1)
+    # One freak draw means no convergence, but it should not also wreck the rough answer.
+    cap = total.log_mass + math.log(HEAVY * len(total.u))
+    yield Sample(total.u, np.minimum(total.log_weights, cap), confirmed=confirmed)
 
 
 class _Sampler:
