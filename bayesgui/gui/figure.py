@@ -76,6 +76,7 @@ class Text:
     boxed: bool = False
     bold: bool = False
     along: bool = False  # turns with the plot
+    share: float = 1.0  # it shrinks to fit this much of the plot's width
     label: str = ""
 
 

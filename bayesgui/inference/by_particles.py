@@ -44,7 +44,7 @@ def _described(
             marginals[name] = sampled_distribution(
                 values[k], drawn.weights, space.coordinates[k].bounds, moments
             )
-    doubts = [*start.doubts, *mass_doubts(space, marginals, tails.faint_divergence())]
+    doubts = [*mass_doubts(start, space, marginals, tails.faint_divergence())]
     for name, formula in space.posterior.problem.formulas.derived.items():
         if name in wanted:
             with blame(f"derived.{name}"):

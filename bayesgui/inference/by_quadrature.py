@@ -37,9 +37,8 @@ def by_quadrature(
     for end in suspects:
         if _depends_on_cut(space, centres[0], end, marginals[names[end[0]]], level):
             raise improper(space, end)
-    doubts = [
-        *mass_doubts(space, marginals, tails.faint_divergence() or next(iter(suspects), None))
-    ]
+    faint = tails.faint_divergence() or next(iter(suspects), None)
+    doubts = [*mass_doubts(start, space, marginals, faint)]
     mesh = integral.meshes[0]
     for name, formula in derived.items():
         with blame(f"derived.{name}"):
@@ -47,7 +46,7 @@ def by_quadrature(
     yield replace(
         start,
         method="quadrature",
-        doubts=(*start.doubts, *doubts, *[NOT_RESOLVED] * bool(integral.error > 10)),
+        doubts=(*doubts, *[NOT_RESOLVED] * bool(integral.error > 10)),
         marginals=marginals,
         log_mass=mesh.log_total,
         space=space,

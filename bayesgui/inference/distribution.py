@@ -156,7 +156,8 @@ class Distribution:
     def top(self) -> float:
         """The greatest density worth drawing: a pole runs off the plot."""
         typical = np.interp(np.linspace(0.01, 0.99, 50), self.cumulative, self.density)
-        return float(min(self.density.max(), 3 * np.sort(typical)[35]))
+        body = self.density[(self.cumulative > 0.002) & (self.cumulative < 0.998)]
+        return float(min(body.max(initial=typical.max()), 3 * np.sort(typical)[35]))
 
     def summary(self, level: float) -> dict[str, Any]:
         wanted = (0.5, level, 1 - level, (1 - level) / 2, (1 + level) / 2)

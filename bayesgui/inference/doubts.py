@@ -6,9 +6,10 @@ from bayesgui.inference.coordinates import Space
 from bayesgui.inference.distribution import Distribution
 from bayesgui.inference.peak import Peak
 from bayesgui.inference.posterior import Posterior
-from bayesgui.inference.result import Doubt
+from bayesgui.inference.result import Doubt, Result
 from bayesgui.inference.tails import End, describe_end
 from bayesgui.model.project import Parameter
+from bayesgui.model.symbols import symbol_of
 
 NOT_RESOLVED = Doubt(
     "not-converged",
@@ -28,6 +29,7 @@ def peak_doubts(posterior: Posterior, peak: Peak) -> Iterator[Doubt]:
         yield Doubt(
             "on-boundary",
             f"The maximum lies on the bound {name} = {value:g}, where ± σ has no meaning.",
+            name,
         )
     jeffreys = [v.name for v in posterior.problem.variables if v.prior.kind == "jeffreys"]
     if jeffreys and len(peak.names) > 1:
@@ -39,23 +41,28 @@ def peak_doubts(posterior: Posterior, peak: Peak) -> Iterator[Doubt]:
 
 
 def is_unmeasured(parameter: Parameter | None, distribution: Distribution) -> bool:
-    """Whether the posterior spreads over most of a range that was only guessed."""
-    if parameter is None or not {"min", "max"} & parameter.guess.keys():
+    """Whether the posterior spreads over a range that was only guessed, or piles at its end."""
+    if parameter is None or not (guessed := {"min", "max"} & parameter.guess.keys()):
         return False
     spread = distribution.quantile(0.975) - distribution.quantile(0.025)
-    return spread > 0.7 * (parameter.max - parameter.min)
+    # Zero is a real bound, however it was arrived at.
+    ends = [getattr(parameter, key) for key in guessed if getattr(parameter, key)]
+    piled = any(abs(distribution.mode - end) < 0.05 * distribution.width for end in ends)
+    return piled or spread > 0.7 * (parameter.max - parameter.min)
 
 
 def mass_doubts(
-    space: Space, marginals: dict[str, Distribution], faint: End | None
+    start: Result, space: Space, marginals: dict[str, Distribution], faint: End | None
 ) -> Iterator[Doubt]:
-    parameters = space.posterior.problem.project.parameters
+    """Those of `start` that still matter, and then those that integrating has raised."""
+    parameters = start.project.parameters
     loose = [name for name, each in marginals.items() if is_unmeasured(parameters.get(name), each)]
+    yield from (doubt for doubt in start.doubts if doubt.about not in loose)
     if loose:
         yield Doubt(
             "unmeasured",
-            f"These data do not measure {' or '.join(loose)}, so the guessed bounds shape the "
-            "result. Fix what you know, or type bounds of your own.",
+            f"These data do not measure {' or '.join(map(symbol_of, loose))} within the guessed "
+            "bounds, so those shape the result. Fix what you know, or type bounds of your own.",
         )
     if several := [n for n, each in marginals.items() if len(each.modes) > 1 and n not in loose]:
         yield Doubt(

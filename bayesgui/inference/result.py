@@ -22,6 +22,7 @@ from bayesgui.model.project import Project
 class Doubt:
     kind: str
     text: str
+    about: str = ""  # a parameter
 
 
 @dataclass(frozen=True, repr=False, eq=False)

@@ -37,7 +37,7 @@ def statement(result: Result, name: str) -> Statement:
     interval = interval_text(pieces, report.interval, place)
     kind, parameter = _limit_kind(result, name), result.project.parameters.get(name)
     if is_unmeasured(parameter, distribution):
-        return Statement(name, f"{symbol} not measured", "it spans its bounds", interval, place)
+        return Statement(name, f"{symbol} not measured", "it reaches its bounds", interval, place)
     # A systematic is quoted with its error bar, whatever is asked of the signal.
     if report.interval in ("upper", "lower") and not (
         parameter and parse_prior(parameter.prior, name).family and len(result.peak.names) > 1
@@ -68,8 +68,11 @@ def interval_text(pieces: list[Span], kind: IntervalKind, place: int) -> str:
         return f"< {rounded(pieces[0][1], place)}"
     if kind == "lower":
         return f"> {rounded(pieces[0][0], place)}"
-    form = ", ".join(["{} to {}"] * len(pieces))
-    return pattern(form, [end for piece in pieces for end in piece], place)
+    ends = list(pieces[0])
+    for low, high in pieces[1:]:
+        # A gap too narrow to print is no gap.
+        ends[-1:] = [high] if low - ends[-1] < 10.0**place / 2 else [ends[-1], low, high]
+    return pattern(", ".join(["{} to {}"] * (len(ends) // 2)), ends, place)
 
 
 def unit_of(project: Project, name: str) -> str:

@@ -8,7 +8,7 @@ from PySide6.QtCore import QLineF, QPointF, QRectF, Qt
 from PySide6.QtGui import QImage, QPainter, QPainterPath, QPen, QPolygonF
 
 from bayesgui.gui.drawing.layout import SMALL, SWATCH, Frame
-from bayesgui.gui.drawing.text import text_box, write
+from bayesgui.gui.drawing.text import text_box, text_width, write
 from bayesgui.gui.figure import Area, Curve, Image, Mark, Points, Rule, Symbol, Text
 from bayesgui.gui.theme import Style
 from bayesgui.model.expression import Array
@@ -130,6 +130,9 @@ def _label(painter: QPainter, mark: Text, frame: Frame, style: Style) -> None:
     if mark.along and frame.plot.turned:
         painter.rotate(-90)
         x, y, room = -y, x, QRectF(-room.bottom(), room.left() - pad, room.height(), room.width())
+    wanted = text_width(mark.text, style, size, mark.bold)
+    if wanted > mark.share * room.width():
+        size = int(style.em * size * max(mark.share * room.width() / wanted, 0.6)) / style.em
     box = text_box(mark.text, x, y, mark.anchor, style, size)
     box.translate((1 - 2 * mark.anchor[0]) * 1.6 * pad, (2 * mark.anchor[1] - 1) * pad)
     box.moveLeft(max(min(box.left(), room.right() - box.width()), room.left()))

@@ -39,8 +39,9 @@ def backdrop_key(layout: Layout) -> object:
 def paint_backdrop(painter: QPainter, layout: Layout, style: Style) -> None:
     """The axes and the legend, which hold still during a drag."""
     painter.setRenderHint(QPainter.RenderHint.Antialiasing)
+    written: list[QRectF] = []
     for frame in layout.frames:
-        _axes(painter, frame, style)
+        _axes(painter, frame, style, written)
     painter.setFont(style.font(SMALL))
     for mark, label, at in layout.legend:
         paint_swatch(painter, mark, at, style)
@@ -57,7 +58,8 @@ def paint_message(painter: QPainter, message: str, area: QRectF, style: Style) -
     painter.drawText(area.adjusted(margin, 0, -margin, 0), flags, message)
 
 
-def _axes(painter: QPainter, frame: Frame, style: Style) -> None:
+def _axes(painter: QPainter, frame: Frame, style: Style, written: list[QRectF]) -> None:
+    """`written` gathers the labels along the bottom, so that neighbours' never touch."""
     box, em = frame.box, style.em
     left, bottom = box.left(), box.bottom()
     xs = [round(left + place * box.width() - 0.5) + 0.5 for place in frame.horizontal.places]
@@ -74,7 +76,9 @@ def _axes(painter: QPainter, frame: Frame, style: Style) -> None:
     margin = 0.45 * em + frame.gutter + em * bool(frame.vertical.title)
     for x, label in zip(xs, frame.horizontal.labels, strict=True):
         place = text_box(label, x, bottom + 0.45 * em, (0.5, 1), style, SMALL)
-        if left - margin < place.left() and place.right() < box.right() + 0.95 * em:
+        fits = left - margin < place.left() and place.right() < box.right() + 0.95 * em
+        if fits and not any(map(place.intersects, written)):
+            written.append(place.adjusted(-0.3 * em, 0, 0.3 * em, 0))
             write(painter, label, place)
     for y, label in zip(ys, frame.vertical.labels, strict=True):
         write(painter, label, text_box(label, left - 0.45 * em, y, (1, 0.5), style, SMALL))

@@ -39,7 +39,11 @@ def data_plot(stage: Stage, components: bool = False) -> Plot:
     heights += [
         np.asarray(m.y)[np.isfinite(m.y)] for m in fit if isinstance(m, Curve) and m.label == "fit"
     ]
-    y_range = y_extent(np.concatenate(heights), project.model.noise == "poisson")
+    seen = np.concatenate(heights)
+    # The band too, unless it would dwarf the data.
+    room = seen.min() - np.ptp(seen) / 2, seen.max() + np.ptp(seen) / 2
+    band = [np.clip(end, *room) for m in fit if isinstance(m, Area) for end in (m.low, m.high)]
+    y_range = y_extent(np.concatenate([seen, *band]), project.model.noise == "poisson")
     x = Axis(column_title(project, "x"), x_range, "data x", whole=bool((data.x % 1 == 0).all()))
     y = Axis(column_title(project, "y"), stage.frame("data y", y_range), "data y")
     return Plot("data", x, y, marks + fit if data.y.size > AS_POINTS else fit + marks)

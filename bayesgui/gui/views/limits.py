@@ -50,12 +50,12 @@ def limits_page(stage: Stage) -> Iterator[Figure]:
             replace(marginal_plot(stage, "s", axis), cell=(0, 1, 1, 1), title="posterior"),
             _coverage(stage, repeated, fresh),
         ]
-        note = sentence(result, comparison.experiment)
+        note = sentence(result, comparison.experiment).replace(" < ", "\xa0<\xa0")
         facts = {row.method: row.text.replace(" ", "\N{NO-BREAK SPACE}") for row in rows}
         return Figure(
             plots,
             (1, 1.25),
-            (1.15, 1),
+            (1.25, 1),
             note if stage.shows("table") else "",
             progress=1 if fresh else 0.5,
             facts=facts,
@@ -82,10 +82,12 @@ def _methods(rows: list[LimitRow], axis: Axis, expected: dict[str, float], fresh
         marks.append(Text(left, height, group, "deep", (0, 0), bold=True))
         for row in members:
             height -= 1
-            value = f"({row.remark})  {row.text}" if row.remark else row.text
+            remark = row.remark.removeprefix("negative: ").removeprefix("the interval is ")
+            value = f"({remark})  {row.text}" if remark else row.text
+            share = len(row.method) / (len(row.method) + len(value))
             marks += [
-                Text(left, height, row.method, "ink", (0, 0)),
-                Text(right, height, value, "ink", (1, 0)),
+                Text(left, height, row.method, "ink", (0, 0), share=share),
+                Text(right, height, value, "ink", (1, 0), share=0.96 - share),
             ]
             if row.low < row.high:
                 role = "interval" if group == "Bayesian" else "bar"

@@ -53,7 +53,7 @@ class Readout(QWidget):
                 box = QRect(0, top + line.above, self.width(), self._height(line))
                 painter.setFont(font(line.size, line.bold))
                 painter.setPen(QColor(line.colour))
-                painter.drawText(box, _WRAP, line.text)
+                painter.drawText(box, _WRAP, _unbroken(line.text))
                 pitch = (self.width() - 7 * line.size) // max(len(line.cells), 2)
                 longest = max(map(painter.fontMetrics().horizontalAdvance, line.cells), default=0)
                 if longest > pitch - 4:
@@ -63,13 +63,17 @@ class Readout(QWidget):
                 top = box.bottom() + 1
 
     def _height(self, line: Line) -> int:
-        return _height(line.text or " ", line.size, line.bold, self.width())
+        return _height(_unbroken(line.text) or " ", line.size, line.bold, self.width())
 
     def _fit(self) -> None:
         if (
             height := sum(line.above + self._height(line) for line in self._lines)
         ) != self.height():
             self.setFixedHeight(height)
+
+
+def _unbroken(text: str) -> str:
+    return text.replace(" × ", "\xa0×\xa0").replace(" ± ", "\xa0±\xa0")
 
 
 @lru_cache(maxsize=256)
