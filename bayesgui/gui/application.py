@@ -36,7 +36,7 @@ def launch(subject: Project | str | None) -> "MainWindow":
 
         # The first slider to move would otherwise wait for this.
         preload = Thread(target=import_module, args=["scipy.special"])
-        window.result_shown.connect(lambda: preload.ident or preload.start())
+        window.result_shown.connect(lambda: None if preload.ident else preload.start())
         hook, sys.excepthook = sys.excepthook, CrashReporter(window).report
         interrupt = signal.signal(signal.SIGINT, signal.SIG_DFL)
         # The arrays are small, and more threads would only compete with the painting.
