@@ -179,3 +179,14 @@ def test_reading_numbers_and_levels():
 
 def test_the_example_holds_its_own_draw():
     assert drawn(example().with_simulation()) == example()
+
+
+@given(shift=st.floats(-1e4, 1e4), power=st.integers(-25, 25))
+@settings(derandomize=True, deadline=None, database=None, max_examples=25)
+def test_shifting_and_rescaling_a_parameter_moves_the_answer_with_it(shift, power):
+    scale = 10.0**power
+    question = project(f"s / {scale} - {shift} + 1.5", {"s": {"min": shift * scale}}, y=[4])
+    truth = stats.gamma.isf(0.1 * stats.gamma.sf(1.5, 5), 5) - 1.5
+    assert solve(question).marginals["s"].quantile(0.9) / scale - shift == pytest.approx(
+        truth, abs=2e-3
+    )

@@ -206,3 +206,8 @@ def test_any_text_gives_a_result_or_a_refusal(text):
         roles(text)
     with suppress(InputError):
         data_from(read_pasted(text), None)
+
+
+def test_positions_are_not_taken_for_missing_counts():
+    with pytest.raises(InputError, match="'counts' is empty"):
+        read_table("energy,counts\n660.5,\n661.5,\n662.5,\n")

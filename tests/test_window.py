@@ -1,5 +1,6 @@
 """The explorer, through its real controls."""
 
+import sys
 import threading
 
 import numpy as np
@@ -11,6 +12,7 @@ from PySide6.QtGui import QDropEvent
 from PySide6.QtWidgets import (
     QAbstractButton,
     QAbstractSlider,
+    QApplication,
     QComboBox,
     QLineEdit,
     QMessageBox,
@@ -20,6 +22,7 @@ from scipy import stats
 
 from bayesgui import load, solve
 from bayesgui.gui import studio
+from bayesgui.gui.crash import CrashReporter
 from bayesgui.inference.control import checkpoint
 from bayesgui.report.statement import statement
 
@@ -342,3 +345,17 @@ def test_closing_in_mid_computation(user, gate):
     assert gate.entered.wait(10)
     assert user.window.close()
     assert gate.solved == []
+
+
+def test_an_unexpected_exception_can_be_copied_and_keeps_the_work(user, monkeypatch):
+    monkeypatch.setattr(sys, "excepthook", CrashReporter(user.window).report)
+    with monkeypatch.context() as broken:
+        broken.setattr(studio, "solve_in_stages", lambda _: 1 / 0)
+        user.type("w value", "3")
+    assert "ZeroDivisionError" in user.notice
+    assert user.window.board.stale.isVisible()
+    user.click("Suggested action")
+    assert "Traceback" in QApplication.clipboard().text()
+    assert user.project.fixed["w"] == 3
+    user.type("n0 value", "9")
+    assert user.window.result.project == user.project

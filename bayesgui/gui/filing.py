@@ -9,7 +9,7 @@ from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from PySide6.QtCore import Qt
+from PySide6.QtCore import QEventLoop, Qt
 from PySide6.QtWidgets import QApplication, QFileDialog, QMessageBox
 
 from bayesgui.files import templates
@@ -29,6 +29,7 @@ if TYPE_CHECKING:
     from bayesgui.gui.window import MainWindow
 
 PROJECTS = "Projects (*.toml)"
+SLOW_BYTES = 1 << 20
 
 
 class Filing:
@@ -64,7 +65,7 @@ class Filing:
             if path.suffix.lower() == ".toml":
                 self._open_project(path)
             else:
-                self._take(_read(path), path, partial(self._start_on, path.name))
+                self._take(self._read(path), path, partial(self._start_on, path.name))
             keeping.note_recent(path)
 
     def choose(self) -> None:
@@ -75,7 +76,7 @@ class Filing:
         """Other data for the same model."""
         if path := self._ask_to_open("Data (*)"):
             with self.reporting(f"use {path.name}"):
-                self._take(_read(path), path, self._use)
+                self._take(self._read(path), path, self._use)
 
     def paste(self) -> None:
         with self.reporting("paste"):
@@ -97,7 +98,7 @@ class Filing:
                 data.checksum or "",
             )
             with suppress(InputError):
-                fresh = _read(path, data.object) if path else source
+                fresh = self._read(path, data.object) if path else source
                 source = fresh if fresh.checksum == source.checksum else source
             self._ask_about(source, path, data, partial(self._use, like=data))
 
@@ -239,10 +240,14 @@ class Filing:
         known = self._document.path or self._document.project.data.file
         return Path(known).parent if known else Path.cwd()
 
-
-def _read(path: Path, part: str | None = None) -> Source:
-    QApplication.setOverrideCursor(Qt.CursorShape.WaitCursor)
-    try:
-        return read_source(path, part)
-    finally:
-        QApplication.restoreOverrideCursor()
+    def _read(self, path: Path, part: str | None = None) -> Source:
+        notice = self._window.board.notice
+        if os.path.isfile(path) and path.stat().st_size > SLOW_BYTES:
+            notice.say(f"Reading {path.name}…")
+            QApplication.processEvents(QEventLoop.ProcessEventsFlag.ExcludeUserInputEvents)
+        QApplication.setOverrideCursor(Qt.CursorShape.WaitCursor)
+        try:
+            return read_source(path, part)
+        finally:
+            QApplication.restoreOverrideCursor()
+            notice.hide()

@@ -53,6 +53,7 @@ class MainWindow(QMainWindow):
         self._explaining: Form | None = None
         self._worker.produced.connect(self._show_scene)
         self._worker.finished.connect(self._finish)
+        self._worker.failed.connect(self._fail)
         self._late.timeout.connect(self._show_lateness)
         self.document.changed.connect(self._follow)
         self.document.rejected.connect(self._reject)
@@ -223,6 +224,9 @@ class MainWindow(QMainWindow):
             self._late.stop()
             self.board.show_progress(1)
             self.question.model.typeset(self.project, THEMES[self.theme].ink)
+
+    def _fail(self) -> None:
+        self._mark_stale(InputError("this project could not be computed."))
 
     def _reject(self, error: InputError) -> None:
         self._rejection = error

@@ -20,6 +20,7 @@ class Worker(QObject):
 
     produced = Signal(int, object)
     finished = Signal(int)
+    failed = Signal()
 
     def __init__(self, parent: QObject) -> None:
         super().__init__(parent)
@@ -76,4 +77,5 @@ class Worker(QObject):
             return
         except Exception:
             sys.excepthook(*sys.exc_info())
+            self.failed.emit()
         self.finished.emit(number)

@@ -7,6 +7,7 @@ from itertools import chain, islice
 
 import numpy as np
 
+from bayesgui.files.columns import role_of
 from bayesgui.files.readers.contents import Contents, File, check_size
 from bayesgui.files.readers.layout import Layout, find_layout
 from bayesgui.files.readers.numerals import decimal_mark, is_number, value
@@ -46,6 +47,10 @@ def read_table(text: str, separator: Separator = "") -> Contents:
         line += block.count("\n") + 1
     columns = zip(layout.numeric, np.concatenate(blocks).T, strict=True)
     table = Table({layout.names[k]: cells for k, cells in columns if not np.isnan(cells).all()})
+    if table and "y" not in map(role_of, table):
+        # Or the positions would be taken for the data.
+        for name in (layout.names[k] for k in layout.numeric if role_of(layout.names[k]) == "y"):
+            raise InputError(f"the column '{name}' is empty.")
     return Contents(table, _facts(layout, mark))
 
 
