@@ -49,6 +49,9 @@ def main(arguments: Sequence[str] | None = None) -> int:
         return BAD_INPUT if isinstance(error, InputError) else IMPROPER
     except KeyboardInterrupt:
         return 130
+    except BrokenPipeError:  # as under `| head`
+        sys.stdout = None
+        return 141
 
 
 def _parser() -> tuple[argparse.ArgumentParser, list[str]]:

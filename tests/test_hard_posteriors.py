@@ -3,7 +3,7 @@
 import numpy as np
 import pytest
 from helpers import PEAK, POSITIVE, assert_matches_grid, brute_force, peak_project, project
-from scipy import optimize, special
+from scipy import optimize, special, stats
 
 from bayesgui import ImproperPosteriorError, solve
 
@@ -204,3 +204,83 @@ def test_the_model_is_integrated_over_each_bin(width):
     axes = np.linspace(150, 750, 700), np.linspace(0, 40, 700)
     answers = brute_force(lambda a, b: poisson(y, (a * g + b for g in share)), *axes)
     assert_matches_grid(solve(question), "AB", answers)
+
+
+EDGES = {"low": np.arange(0, 100, 10), "high": np.arange(10, 110, 10)}
+
+
+@pytest.mark.parametrize(
+    ("density", "below"),
+    [
+        ("9 * step(c - x)", lambda x, c: 9 * np.minimum(x, c)),
+        ("9 * step(x - 5) * step(c - x)", lambda x, c: 9 * np.clip(x, 5, np.maximum(c, 5))),
+        ("2 * sqrt(max(c - x, 0))", lambda x, c: -4 / 3 * np.maximum(c - x, 0) ** 1.5),
+    ],
+)
+def test_a_step_or_a_kink_inside_a_bin(density, below):
+    y = np.array([100, 98, 104, 99, 45, 10, 9, 11, 12, 8])
+
+    def log_density(c):
+        mean = below(EDGES["high"], c[:, None]) - below(EDGES["low"], c[:, None]) + 10
+        return np.log(mean) @ y - mean.sum(axis=1)
+
+    question = project(f"{density} + 1", {"c": {"min": 0, "max": 100}}, y=y, **EDGES)
+    truth = brute_force(log_density, np.linspace(0, 100, 50_001))
+    assert_matches_grid(solve(question.with_model(integrate=True)), "c", truth)
+
+
+def test_a_pole_inside_a_bin_is_a_doubt():
+    question = project(
+        "9 * x^-g", {"g": {"min": 0, "max": 0.99}}, y=[90, 12, 9], low=[0, 1, 2], high=[1, 2, 3]
+    )
+    assert "not-converged" in [d.kind for d in solve(question.with_model(integrate=True)).doubts]
+
+
+@pytest.mark.parametrize("shape", [0.04, 0.01, 0.001])
+def test_a_vague_gamma_prior_is_proper(shape):
+    prior = {"prior": f"gamma(shape={shape}, rate={shape})"}
+    result = solve(project("s", {"s": prior}, y=[0]))
+    found, truth = result.marginals["s"], stats.gamma(shape, scale=1 / (1 + shape))
+    assert [found.mean, found.sd, found.quantile(0.999)] == pytest.approx(
+        [truth.mean(), truth.std(), truth.ppf(0.999)], abs=1e-3 * truth.std(), rel=1e-3
+    )
+    assert result.log_evidence == pytest.approx(shape * np.log(shape / (1 + shape)), abs=1e-5)
+
+
+@pytest.mark.parametrize("seed", range(4))
+def test_a_period_search_keeps_its_minor_modes(seed):
+    generator = np.random.default_rng(seed)
+    x = generator.uniform(0, 100, 20)
+    y = generator.normal(1.2 * np.sin(2 * np.pi * x / 7), 1.4)
+
+    def log_density(period):
+        return -((y - 1.2 * np.sin(2 * np.pi * x / period[:, None])) ** 2).sum(axis=1) / 3.92
+
+    period = {"P": {"min": 1, "max": 100}}
+    question = project("1.2 * sin(2 * pi * x / P)", period, "gaussian", width=1.4, x=x, y=y)
+    assert_matches_grid(
+        solve(question), "P", brute_force(log_density, np.linspace(1, 100, 400_001))
+    )
+
+
+def test_odds_near_certainty_have_no_mean():
+    odds = solve(project("1", {"p": {"prior": "beta(21, 1)"}}, derived={"o": "p / (1 - p)"}))
+    assert odds.marginals["o"].mean is None
+
+
+@pytest.mark.parametrize("count", [4, 5, 9])
+def test_coefficients_under_unknown_noise_have_only_students_moments(count):
+    x, y = np.linspace(-1, 1, count), np.random.default_rng(0).normal(size=count)
+    parameters = {"a": {}, "b": {}, "c": {}, "s": {"min": 0, "prior": "density(1 / s)"}}
+    found = solve(project("a + b * x + c * x^2", parameters, "gaussian", width="s", x=x, y=y))
+    slope = found.marginals["b"]
+    assert (slope.mean is None, slope.sd is None) == (count - 3 <= 1, count - 3 <= 2)
+    assert "several-modes" not in [doubt.kind for doubt in found.doubts]
+
+
+def test_a_fraction_about_the_origin():
+    unit = {"prior": "normal(0, 1)"}
+    found = solve(project("1", {"u": unit, "v": unit}, derived={"f": "u^2 / (u^2 + v^2)"}))
+    fraction, truth = found.marginals["f"], stats.arcsine
+    assert [fraction.mean, fraction.sd] == pytest.approx([0.5, truth.std()], abs=3e-4)
+    assert 0 <= fraction.x[0] + 1e-12 < fraction.x[-1] <= 1 + 1e-12

@@ -20,7 +20,7 @@ from bayesgui.model.expression import Array, Node, walk
 SEGMENTS = 60_000
 BINS = 6000
 # With these, a formula can have finer detail than the mesh.
-_DETAILED = {"step", "abs", "sqrt", "min", "max", "atan2", "log", "sin", "cos"}
+_DETAILED = {"step", "abs", "sqrt", "min", "max", "atan2", "log", "sin", "cos", "/"}
 
 
 def derived_distribution(
@@ -44,7 +44,9 @@ def derived_distribution(
     axis, turns = _steepest_axis(np.arctan((coarse - middle) / width), weights, stepped)
     switches = not operations.isdisjoint(("min", "max"))
     waves = not operations.isdisjoint(("sin", "cos")) and any(turns)
-    rough = turns[axis] or stepped or switches or waves
+    # A fraction or a cosine takes every value near the place where it is 0/0.
+    pinched = bool(below) and np.ptp(coarse[weights > 1e-9]) < 6 * width
+    rough = bool(turns[axis] or stepped or switches or waves or pinched)
     ends, mass = _segments(nudged, mesh.mass, axis, tail, rough, weave=switches)
     values = np.broadcast_to(compute(ends)[0], (len(mass), mass.shape[1] + 1))
     if not stepped:
@@ -136,7 +138,8 @@ def _straightened(values: Array) -> Array:
     shift = np.nan_to_num(np.diff(values, 2), posinf=0, neginf=0) / 12
     limit = np.abs(np.diff(values))
     limit = np.fmin(limit[:, 1:], limit[:, :-1]) / 4
-    return values - np.pad(np.clip(shift, -limit, limit), ((0, 0), (1, 1)))
+    shifted = values - np.pad(np.clip(shift, -limit, limit), ((0, 0), (1, 1)))
+    return np.clip(shifted, np.nanmin(values), np.nanmax(values))
 
 
 def _location(values: Array, mass: Array) -> tuple[float, float]:

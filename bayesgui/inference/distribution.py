@@ -133,7 +133,8 @@ class Distribution:
         for dip in dips.tolist():
             left, seen = max(left, self.density[seen:dip].max()), dip
             deep = self.density[dip] < min(left, right[dip]) / 2
-            if deep and self.cumulative[dip] > self.cumulative[edges[-1]] + 0.01:
+            apart = self.cumulative[dip] > self.cumulative[edges[-1]] + 0.01
+            if deep and apart and self._is_beyond_noise(edges[-1], dip):
                 edges.append(dip)
                 left = 0.0
         if len(edges) == 1:
@@ -182,6 +183,13 @@ class Distribution:
     def _ranking(self) -> Array:
         """The density, tilted by a hair toward the median so that a plateau has one top."""
         return self.density * (1 - 2e-5 * np.abs(self.cumulative - 0.5))
+
+    def _is_beyond_noise(self, start: int, dip: int) -> bool:
+        """Whether a sampled density has real mass above the dip's level, on both sides."""
+        if not self.error:
+            return True
+        above = np.maximum(self.density[1:] - self.density[dip], 0) * np.diff(self.x)
+        return bool(min(above[start:dip].sum(), above[dip:].sum()) > 0.007)
 
     def _tidied(self, pieces: list[Span], level: float) -> list[Span]:
         """Without the slivers and gaps that hold too little to be more than rounding."""

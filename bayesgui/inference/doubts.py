@@ -8,6 +8,7 @@ from bayesgui.inference.peak import Peak
 from bayesgui.inference.posterior import Posterior
 from bayesgui.inference.result import Doubt, Result
 from bayesgui.inference.tails import End, describe_end
+from bayesgui.model.problem import MOST_BIN_ORDER
 from bayesgui.model.project import Parameter
 from bayesgui.model.symbols import symbol_of
 
@@ -30,6 +31,12 @@ def peak_doubts(posterior: Posterior, peak: Peak) -> Iterator[Doubt]:
             "on-boundary",
             f"The maximum lies on the bound {name} = {value:g}, where ± σ has no meaning.",
             name,
+        )
+    if posterior.problem.bin_order >= MOST_BIN_ORDER:
+        yield Doubt(
+            "not-converged",
+            "Not converged: the formula has a pole or a very narrow feature within a bin, so its "
+            "integrals are rough.",
         )
     jeffreys = [v.name for v in posterior.problem.variables if v.prior.kind == "jeffreys"]
     if jeffreys and len(peak.names) > 1:

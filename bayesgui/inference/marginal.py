@@ -34,7 +34,7 @@ def marginal(
     cumulative /= cumulative[-1]
     width = np.diff(np.interp((0.16, 0.84), cumulative, x))[0]
     for end, bound in zip((0, -1), coordinate.bounds, strict=True):
-        if abs(x[end] - bound) < 1e-4 * width:
+        if abs(x[end] - bound) < 1e-4 * max(width, 0.1 * (sd or 0)):
             x[end] = bound
     return Distribution(np.maximum.accumulate(x), density, cumulative, mean, sd, coordinate.bounds)
 

@@ -113,7 +113,11 @@ def _first_axis(space: Space, centres: Sequence[Centre], k: int, demand: Demand)
         candidates = [float(c.u[k] + sign * reach * c.sd[k]) for c in centres]
         if (k, side) in demand.heavy_ends:
             candidates.append(centres[0].u[k] + coordinate.reach(side, FAR_CUT, width))
+        if len(centres) > 2 and slow:
+            # Among many modes, more hide beyond the valleys.
+            candidates.append(coordinate.reach(side, 1e3, width))
         ends.append(max(candidates) if side else min(candidates))
+    step /= 16 if len(centres) > 2 and len(space.coordinates) == 1 else 1
     places, widths = zip(*kept, strict=True)
     return Axis(places, widths, float(step)).spanning(*ends)
 
@@ -169,7 +173,9 @@ class _Review:
             self._log_density[k] = np.log(mass / mesh.length[k].ravel()) - log_slope
             below = mass.cumsum()
             low, middle, high = np.interp((0.16, 0.5, 0.84), below - mass / 2, values)
-            self._spread[k] = middle, (high - low) / 2 + 1e-300
+            # Where most of the mass sits at a pole, the quantiles say little of the spread.
+            rms = math.sqrt(mass @ (values - middle) ** 2) if demand.moments[k] == 2 else 0
+            self._spread[k] = middle, max((high - low) / 2, 0.1 * rms) + 1e-300
             tail = np.maximum(np.minimum(below, 1 - below + mass), demand.tail)
             moment = np.abs((values - middle) / self._spread[k][1]) ** demand.moments[k]
             self._leverage[k] = np.maximum(0.1 / tail, 0.3 * moment)
@@ -243,9 +249,9 @@ class _Review:
         if k not in self._values:
             return axis.index((2 * side - 1) * (300 if coordinate.bounded else 1e12))
         factor = FAR_CUT if end not in lifted else LAST_CUT
-        if end in lifted and math.isfinite(coordinate.bounds[side]):
-            factor = 1e300
         centre = (min, max)[side](axis.centres)
+        if end in lifted and math.isfinite(coordinate.bounds[side]):
+            return axis.index(centre + (2 * side - 1) * 1e6)
         return axis.index(centre + coordinate.reach(side, factor, max(axis.widths)))
 
     def _decays(self, k: int, side: int) -> bool:
@@ -256,5 +262,6 @@ class _Review:
         u, per_u = self._mesh.u[k].ravel(), self._mass[k] / self._mesh.length[k].ravel()
         fall = math.log(per_u[inner] / per_u[last])
         if self._space.coordinates[k].bounded:
-            return bool(fall > 0.01 * abs(u[last] - u[inner]))
+            least = 4e-4 if math.isfinite(self._space.coordinates[k].bounds[side]) else 0.01
+            return bool(fall > least * abs(u[last] - u[inner]))
         return fall > 1.01 * abs(math.log(abs(u[last] / u[inner])))

@@ -16,7 +16,7 @@ from bayesgui.model.expression import ZERO, Array, derivative
 
 NEAR_CUT, FAR_CUT = 1e3, 1e9  # the two cuts of the rule for refusal, in widths
 RADII = (1e6, FAR_CUT, 1e24, 1e40)
-_STEADY = -0.3  # a smaller fall between two radii is no decay
+_STEADY, _STEADY_POLE = -0.3, -3e-3  # a smaller fall between two radii is no decay
 _SEEN = -150.0  # log mass, relative to the centre's, below which a tail goes unmentioned
 
 End = tuple[int, int]  # a parameter's index, and 0 for its low side or 1 for its high side
@@ -25,7 +25,10 @@ End = tuple[int, int]  # a parameter's index, and 0 for its low side or 1 for it
 class Tails:
     def __init__(self, space: Space, centre: Centre) -> None:
         self._space, self._centre = space, centre
-        self._directions = _directions(len(centre.u))
+        bounds = np.array([coordinate.bounds for coordinate in space.coordinates])
+        ways_out = np.where(np.isinf(bounds[:, 1]), 1, -1 * np.isinf(bounds[:, 0]))
+        self._directions = _directions(tuple(ways_out.tolist()))
+        crowded = np.abs(self._directions).sum(axis=1, keepdims=True) > 3
         u, log_volume = [], np.zeros((len(self._directions), len(RADII)))
         for k, coordinate in enumerate(space.coordinates):
             width = centre.conditional_sd[k]
@@ -33,12 +36,18 @@ class Tails:
             u.append(
                 centre.u[k] + np.array([low, [0] * len(RADII), high])[self._directions[:, k] + 1]
             )
+            if coordinate.bounded:
+                # A scale must keep ahead of all that it carries out.
+                u[k] += crowded * self._directions[:, k : k + 1] * math.log1p(2 / width)
             moves = np.abs(self._directions[:, k : k + 1])
             log_volume += moves * (-math.log(width) if coordinate.bounded else np.log(RADII))
         self.values, shares = space.place(u)
         density = np.fmax(sum(shares, space.posterior.coupled(self.values)), -np.inf)
         self._level = density + log_volume - centre.log_density
-        self._endless = np.diff(self._level)[:, ::2] > _STEADY
+        # Toward a bound the power is that of a prior's pole, and known finely.
+        leaves = np.isinf(np.where(self._directions > 0, bounds[:, 1], bounds[:, 0]))
+        outward = (leaves & (self._directions != 0)).any(axis=1, keepdims=True)
+        self._endless = np.diff(self._level)[:, ::2] > np.where(outward, _STEADY, _STEADY_POLE)
 
     def refuse_if_above(self, log_mass: float) -> None:
         """Refuse if an endless tail has more than this per decade, relative to the centre's."""
@@ -66,10 +75,16 @@ class Tails:
 
     def moments(self, in_widths: Array) -> int:
         """How many of the mean and variance exist, for a quantity with these values on the rays."""
-        growth = np.log(1 + np.abs(in_widths[:, 2:]))
+        # Floats cannot get that near a bound other than zero, so there the nearer radii decide.
+        stuck = in_widths[:, 2:3] == in_widths[:, 3:]
+        growth, level = (
+            np.where(stuck, each[:, :2], each[:, 2:])
+            for each in (np.log(1 + np.abs(in_widths)), self._level)
+        )
+        grows = growth[:, 1] > growth[:, 0] + 0.5
         for order in (1, 2):
-            near, far = (self._level[:, 2:] + order * growth).T
-            if ((near > -12) & (far - near > _STEADY) & np.isfinite(far)).any():
+            near, far = (level + order * growth).T
+            if (grows & (near > -12) & (far - near > _STEADY) & np.isfinite(far)).any():
                 return order - 1
         return 2
 
@@ -109,10 +124,16 @@ def improper(space: Space, end: End) -> ImproperPosteriorError:
 
 
 @lru_cache(maxsize=32)
-def _directions(d: int) -> np.ndarray:
-    """Rows of -1, 0 and 1, those that move the fewest parameters first."""
-    rays = []
+def _directions(outward: tuple[int, ...]) -> np.ndarray:
+    """Rows of -1, 0 and 1, those that move the fewest parameters first.
+
+    `outward` is the way in which each parameter is unbounded, if any.
+    """
+    rays, d = [], len(outward)
     for count in range(1, (3 if d <= 4 else 2) + 1):
         for moved, signs in product(combinations(range(d), count), product((1, -1), repeat=count)):
             rays.append([dict(zip(moved, signs, strict=True)).get(k, 0) for k in range(d)])
+    if sum(map(abs, outward)) > 2 < d - 1:
+        # An unknown noise level takes every coefficient out with it.
+        rays += [[way * (k != held) for k, way in enumerate(outward)] for held in range(d + 1)]
     return np.array(rays)

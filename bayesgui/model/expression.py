@@ -157,7 +157,8 @@ FUNCTIONS = {
     "log": Operation(np.log, lambda r, a: (ONE / a,)),
     "ln": Operation(np.log, lambda r, a: (ONE / a,)),
     "log10": Operation(np.log10, lambda r, a: (number(1 / math.log(10)) / a,)),
-    "sqrt": Operation(np.sqrt, lambda r, a: (number(0.5) / r,)),
+    # Finite at zero, so that sqrt(max(a, 0)) has no slope where a is negative.
+    "sqrt": Operation(np.sqrt, lambda r, a: (number(0.5) / (r + 1e-60),)),
     "abs": Operation(np.abs, lambda r, a: (call("step", a) * 2 - 1,)),
     "sin": Operation(np.sin, lambda r, a: (call("cos", a),)),
     "cos": Operation(np.cos, lambda r, a: (-call("sin", a),)),

@@ -5,10 +5,11 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from bayesgui.model.bin_integral import binned
 from bayesgui.model.binning import histogram, rebinned
 from bayesgui.model.equations import Equations, equations
 from bayesgui.model.errors import InputError, NotCountsError, suggestion
-from bayesgui.model.expression import Array, Node, call, substitute, symbol
+from bayesgui.model.expression import Array
 from bayesgui.model.noise import MAX_COUNT
 from bayesgui.model.program import evaluate
 from bayesgui.model.project import Data, Project, Simulation
@@ -93,16 +94,6 @@ def drawn(project: Project) -> Project:
     if simulation is None or project.data.values:
         return project
     return project.with_data(values=_simulate(project, simulation))
-
-
-def binned(mean: Node, columns: Columns, order: int) -> tuple[Node, Columns]:
-    """`mean` integrated over each bin by Gauss's rule, and the constants that it then needs."""
-    nodes, weights = np.polynomial.legendre.leggauss(order)
-    half = (columns["high"] - columns["low"])[:, None] / 2
-    fine = {f"#fine {name}": np.repeat(column, order) for name, column in columns.items()}
-    fine["#fine x"] = (columns["low"][:, None] + half * (1 + nodes)).ravel()
-    density = substitute(mean, {name: symbol(f"#fine {name}") for name in columns})
-    return call("bins", density, symbol("#weights")), fine | {"#weights": half * weights}
 
 
 def column_name(table: Table, source: str | int, key: str) -> str:

@@ -6,17 +6,18 @@ from functools import lru_cache
 
 import numpy as np
 
+from bayesgui.model.bin_integral import binned
 from bayesgui.model.equations import Equations, equations
 from bayesgui.model.errors import InputError, blame
 from bayesgui.model.expression import ZERO, Array, Node, derivative, log, names_in, weighted_sum
 from bayesgui.model.formula import NAME
 from bayesgui.model.noise import DATUM, ONES, Noise
-from bayesgui.model.observations import Observations, binned, observe, unknown_name
+from bayesgui.model.observations import Observations, observe, unknown_name
 from bayesgui.model.priors import Prior, parse_prior
 from bayesgui.model.project import Parameter, Project
 
 MAX_PARAMETERS = 200
-BIN_ORDER = 4
+BIN_ORDER, MOST_BIN_ORDER = 4, 4 * 3**5
 
 
 @dataclass(frozen=True)
@@ -40,6 +41,7 @@ class Problem:
     mean: Node
     log_likelihood: Node
     jeffreys: Node
+    bin_order: int
 
     @property
     def names(self) -> tuple[str, ...]:
@@ -78,7 +80,7 @@ def formulate(project: Project, bin_order: int = BIN_ORDER) -> Problem:
         for name in wanted:
             raise InputError("Jeffreys' prior needs data.", f"parameters.{name}.prior")
     return Problem(
-        project, formulas, data, variables, constants | fixed, mean, likelihood, jeffreys
+        project, formulas, data, variables, constants | fixed, mean, likelihood, jeffreys, bin_order
     )
 
 
