@@ -359,3 +359,38 @@ def test_an_unexpected_exception_can_be_copied_and_keeps_the_work(user, monkeypa
     assert user.project.fixed["w"] == 3
     user.type("n0 value", "9")
     assert user.window.result.project == user.project
+
+
+def test_edits_to_a_saved_lesson_are_unsaved_work(user, tmp_path):
+    user.window.filing.open("nuisance")
+    user.window.document.edit(user.project.with_parameter("n0", value=50))
+    assert not user.window.document.modified
+    user.window.filing.save_to(tmp_path / "mine.toml")
+    user.window.document.edit(user.project.with_parameter("n0", value=500))
+    assert user.window.document.modified
+
+
+def test_locked_axes_keep_the_counts_in_view(user):
+    locked = user.plot("joint").x.range
+    user.command("View/Lock axes")
+    user.type("n0 value", "3000")
+    assert user.plot("joint").x.range == locked
+    assert user.plot("data").y.range[1] > user.window.result.data.y.max()
+
+
+def test_a_lessons_axis_follows_its_slider(user):
+    user.window.filing.open("flat")
+    user.window.document.go_to_step(1)
+    user.window.document.edit(user.project.with_data(values={"y": [30]}))
+    user.settle()
+    assert user.plot("M").x.range[1] > stats.gamma.ppf(0.999, 31, scale=1 / 1.5)
+
+
+def test_freeing_more_of_the_example(user):
+    user.click("Free w")
+    user.click("Free x0")
+    assert user.numbers.startswith("A = ")
+    user.command("Edit/Undo")
+    user.command("Edit/Undo")
+    user.click("Free n0")
+    assert "only combinations of A, B and n₀" in user.numbers

@@ -59,6 +59,8 @@ def _theme(name: str) -> Command:
 
 def _lock_axes(window: MainWindow) -> None:
     ranges = window.scene.ranges if window.scene and not window.project.view.ranges else {}
+    # More exposure means more counts, which would leave a locked axis at once.
+    ranges = {key: span for key, span in ranges.items() if key not in ("data y", "residual")}
     window.document.edit(window.project.with_view(ranges=ranges))
 
 

@@ -36,7 +36,8 @@ class Document(QObject):
 
     @property
     def modified(self) -> bool:
-        return not self.project.steps and not self.project.same_work(self._saved)
+        playing = self.project.steps and not self.path
+        return not playing and not self.project.same_work(self._saved)
 
     @property
     def can_undo(self) -> bool:

@@ -149,6 +149,8 @@ class Figure:
     rows: Sequence[float] = (1,)
     columns: Sequence[float] = (1,)
     note: str = ""
+    # Stands over the first plot. Unlike the note, it is part of every export.
+    caption: str = ""
     table: Sheet | None = None
     progress: float = 1.0
     tight: bool = False

@@ -53,7 +53,7 @@ class Recovery(QObject):
             if not self._document.modified:
                 self._path.unlink(missing_ok=True)
             elif self._lock.isLocked() or self._lock.tryLock(0):
-                save(self._document.project, self._path)
+                save(self._document.project.replace(steps=()), self._path)
 
     def close(self) -> None:
         self._timer.stop()

@@ -63,7 +63,7 @@ class Presentation:
         self.curtain.setGeometry(window.rect())
         if self.on:
             window.sides[1].setVisible(bool(window.project.steps))
-            window.sides[1].setFixedWidth(min(round(20 * style.em), window.width() // 2))
+            window.sides[1].setFixedWidth(min(round(20 * style.em), 2 * window.width() // 5))
         sheet = _scaled_controls(round(style.em)) if self.on else ""
         for widget in (window.answer.lesson, window.board.words):
             if widget.styleSheet() != sheet:
@@ -77,7 +77,7 @@ class Presentation:
         return self.style() if self.on else Style(THEMES[self._window.theme], 14)
 
     def scale(self, factor: float) -> None:
-        self.zoom = min(max(self.zoom * factor, 0.5), 1.8)
+        self.zoom = min(max(self.zoom * factor, 0.5), 1.4)
         self.fit()
 
     def blank(self) -> None:

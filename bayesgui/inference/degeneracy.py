@@ -1,13 +1,17 @@
 """Combinations of the parameters that the data do not see, or that floats cannot resolve."""
 
+from collections.abc import Iterator
+
 import numpy as np
 
 from bayesgui.inference.coordinates import Space
 from bayesgui.inference.posterior import Posterior
+from bayesgui.inference.result import Doubt
 from bayesgui.inference.tails import improper
 from bayesgui.model.errors import InputError
 from bayesgui.model.expression import Array, derivative, names_in
 from bayesgui.model.roles import role_of
+from bayesgui.model.symbols import symbol_of
 
 FLAT = 1e-13  # an eigenvalue of the scaled Fisher matrix that is lost in rounding
 
@@ -29,6 +33,21 @@ def refuse_flat_direction(space: Space, fisher: Array) -> None:
             ):
                 index = int(np.abs(step).argmax())
                 raise improper(space, (index, int(step[index] > 0)))
+
+
+def degeneracy_doubts(posterior: Posterior, fisher: Array) -> Iterator[Doubt]:
+    """Where only bounds stop such a combination."""
+    seen = np.flatnonzero((fisher.diagonal() > 0) & (fisher.diagonal() < 1e100))
+    scale = fisher.diagonal()[seen] ** -0.5
+    values, vectors = np.linalg.eigh(fisher[np.ix_(seen, seen)] * scale * scale[:, None])
+    tangled = seen[(np.abs(vectors[:, values < FLAT / 20]) > 0.05).any(axis=1)]
+    if tangled.size > 1 and posterior.problem.data.y.size:
+        *rest, last = (symbol_of(posterior.names[k]) for k in tangled)
+        yield Doubt(
+            "unmeasured",
+            f"These data measure only combinations of {', '.join(rest)} and {last}, so the bounds "
+            "and priors decide each one. Fix one, or give it a measured prior.",
+        )
 
 
 def refuse_unresolvable(posterior: Posterior, point: Array, fisher: Array) -> None:

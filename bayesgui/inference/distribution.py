@@ -49,7 +49,13 @@ class Distribution:
         by_mass = np.interp(np.linspace(0.002, 0.998, count // 4), self.cumulative, self.x)
         narrow = self.width < 0.075 * (high - low)
         near = np.linspace(*self.extent(), narrow * count // 2)
-        x = np.sort(np.concatenate([np.linspace(low, high, count * 3 // 4), by_mass, near]))
+        # A pole falls off too fast for even steps.
+        poles = [
+            self.x[end] + sign * (high - low) * 0.4 ** np.arange(4, 14)
+            for end, sign in ((0, 1), (-1, -1))
+            if self.density[end] > 2 * self.top
+        ]
+        x = np.sort(np.concatenate([np.linspace(low, high, count * 3 // 4), by_mass, near, *poles]))
         x = x[(x >= low) & (x <= high)]
         return x, np.minimum(self.density_at(x), 20 * self.top)
 

@@ -12,7 +12,11 @@ from bayesgui.inference.by_particles import by_particles
 from bayesgui.inference.by_quadrature import by_quadrature
 from bayesgui.inference.control import quietly
 from bayesgui.inference.coordinates import settle
-from bayesgui.inference.degeneracy import refuse_flat_direction, refuse_unresolvable
+from bayesgui.inference.degeneracy import (
+    degeneracy_doubts,
+    refuse_flat_direction,
+    refuse_unresolvable,
+)
 from bayesgui.inference.doubts import peak_doubts
 from bayesgui.inference.goodness import fit_doubts
 from bayesgui.inference.peak import describe_peak
@@ -94,11 +98,9 @@ def _integrated(
         if singular:
             refuse_flat_direction(space, state.fisher[0])
         if not wanted:
-            start = replace(
-                start,
-                doubts=(*start.doubts, *fit_doubts(start)),
-                log_norms=_log_norms(posterior.problem),
-            )
+            tangles = degeneracy_doubts(posterior, state.fisher[0]) if len(modes[0]) > 1 else ()
+            doubts = (*start.doubts, *tangles, *fit_doubts(start))
+            start = replace(start, doubts=doubts, log_norms=_log_norms(posterior.problem))
         if sampled or len(posterior.names) > MOST_FOR_QUADRATURE:
             results = by_particles(start, space, centres, tails, names, rough)
         else:

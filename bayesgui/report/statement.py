@@ -87,7 +87,9 @@ def _limit_kind(result: Result, name: str) -> IntervalKind | None:
     touches = [pieces[0][0] == distribution.bounds[0], pieces[-1][1] == distribution.bounds[1]]
     if name in result.peak.on_bound and result.project.parameters[name].prior == "flat":
         top = result.peak.point[result.peak.names.index(name)]
-        touches = [top == bound for bound in distribution.bounds]
+        # The joint maximum can be a needle, far from all the mass.
+        if abs(top - distribution.mode) < 4 * distribution.width:
+            touches = [top == bound for bound in distribution.bounds]
     return None if touches[0] == touches[1] else "upper" if touches[0] else "lower"
 
 

@@ -1,7 +1,7 @@
 """Where each plot and legend entry goes. The legend stands above the plots, and hides nothing."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import accumulate
 
 from PySide6.QtCore import QPointF, QRectF
@@ -47,6 +47,10 @@ def axes_of(plot: Plot) -> tuple[Axis, Axis]:
 
 def lay_out(figure: Figure, area: QRectF, style: Style) -> Layout:
     em = style.em
+    if figure.caption and figure.plots:
+        first = min(figure.plots, key=lambda plot: plot.cell)
+        titled = replace(first, title=": ".join(filter(None, (first.title, figure.caption))))
+        figure = replace(figure, plots=[titled if p is first else p for p in figure.plots])
     area = area.adjusted(0.4 * em, 0.4 * em, -0.5 * em, -0.2 * em)
     legend, height = _legend(figure, area, style)
     area.setTop(area.top() + height)

@@ -2,6 +2,7 @@
 
 import io
 from collections.abc import Iterable, Iterator
+from dataclasses import replace
 from functools import partial
 from html import escape
 from pathlib import Path
@@ -24,9 +25,12 @@ from bayesgui.inference.limits.scan import scannable, with_value
 from bayesgui.model.errors import InputError
 from bayesgui.model.lesson import at_step
 from bayesgui.model.project import Project, Step
+from bayesgui.model.symbols import symbol_of
+from bayesgui.report.numbers import last_place, rounded
 from bayesgui.report.sheet import Sheet
 
 FRAME_MS = 90
+Frame = tuple[Project, str]  # with its caption
 
 
 def scene_of(project: Project, view: str = "") -> tuple[Scene, Figure]:
@@ -66,7 +70,8 @@ def _draw_step(step: Step, scene: Scene, painter: QPainter, area: QRectF, style:
     below.setDefaultFont(style.font(0.8))
     below.setTextWidth(split - 2 * margin)
     table = Sheet(figure.table.header, figure.table.rows[-6:]).html() if figure.table else ""
-    note = f"<p>{escape(figure.note)}</p>" if figure.note else ""
+    printed = "" if figure.note.startswith("Drag ") else figure.note
+    note = f"<p>{escape(printed)}</p>" if printed else ""
     below.setHtml(f'<div style="color: {style.theme.ink}">{table}{note}</div>')
     top = area.height() - (below.size().height() + margin / 2 if table or note else 0)
     drawing_of(figure)(
@@ -81,39 +86,48 @@ def _draw_step(step: Step, scene: Scene, painter: QPainter, area: QRectF, style:
         painter.restore()
 
 
-def sweep(project: Project, name: str, span: Span, count: int = 30) -> list[Project]:
+def sweep(project: Project, name: str, span: Span, count: int = 30) -> list[Frame]:
     if name not in scannable(project):
         raise InputError(
             f"'{name}' is not a fixed parameter. Use one of {', '.join(scannable(project))}.",
             "sweep",
         )
     spaced = np.geomspace if span[0] > 0 and span[1] / span[0] >= 30 else np.linspace
-    return [with_value(project, name, float(f"{value:.6g}")) for value in spaced(*span, count)]
+    values = spaced(*span, count).tolist()
+    places = [last_place(abs(step), 1) for step in np.gradient(values)]
+    return [
+        (with_value(project, name, value), f"{symbol_of(name)} = {rounded(value, place)}")
+        for value, place in zip(values, places, strict=True)
+    ]
 
 
-def algorithm_steps(project: Project, count: int = 40) -> list[Project]:
+def algorithm_steps(project: Project, count: int = 40) -> list[Frame]:
     if (settings := project.view.algorithm) is None or settings.name not in ALGORITHMS:
         raise InputError("an animation needs a parameter to sweep, or an algorithm on the plot.")
     steps = np.unique(
         np.linspace(0, settings.steps or 4 * ALGORITHMS[settings.name].pace, count).round()
     )
-    return [project.with_view(algorithm=settings.replace(steps=int(step))) for step in steps]
+    return [
+        (project.with_view(algorithm=settings.replace(steps=int(step))), f"step {step:.0f}")
+        for step in steps
+    ]
 
 
-def gif(projects: list[Project], view: str, form: Format) -> Iterator[float | bytes]:
+def gif(projects: list[Frame], view: str, form: Format) -> Iterator[float | bytes]:
     """The progress, and at last the file. The axes hold still, and take in every frame."""
     from PIL import Image
 
     ranges: dict[str, Span] = {}
-    for project in (projects[0], projects[len(projects) // 2], projects[-1]):
+    for project, _ in (projects[0], projects[len(projects) // 2], projects[-1]):
         for key, (low, high) in scene_of(project, view)[0].ranges.items():
             ranges[key] = (
                 min(low, ranges.get(key, (low,))[0]),
                 max(high, ranges.get(key, (0, high))[1]),
             )
     frames = []
-    for project in projects:
+    for project, caption in projects:
         _, figure = scene_of(project.with_view(ranges=ranges | project.view.ranges), view)
+        figure = replace(figure, caption=", ".join(filter(None, (caption, figure.caption))))
         pixels = image(drawing_of(figure), form).convertToFormat(QImage.Format.Format_RGB888)
         raw = bytes(pixels.constBits())
         frame = Image.frombytes("RGB", form.pixels, raw, "raw", "RGB", pixels.bytesPerLine())

@@ -60,9 +60,8 @@ def _lines(result: Result, ink: str, muted: str, alert: str) -> list[Line]:
     if len(peak.names) <= 3:
         sheet = peak_sheet(result)
         for title, *cells in list(zip(sheet.header, *sheet.rows, strict=True))[:4]:
-            lines.append(
-                Line(title, ink if title else muted, above=0 if title else 10, cells=tuple(cells))
-            )
+            colour, above = (ink, 0) if title else (muted, 10)
+            lines.append(Line(title or "by curvature", colour, above=above, cells=tuple(cells)))
         for i, j in combinations(range(len(peak.names)), 2):
             if peak.covariance is not None and not peak.on_bound:
                 names = f"{symbol_of(peak.names[i])} and {symbol_of(peak.names[j])}"

@@ -112,8 +112,8 @@ def _figure(stage: Stage, results: dict[str, Result | None]) -> Figure:
         else None
     )
     rough = [label for label, r in proper.items() if NOT_SAMPLED in r.doubts]
-    note = f"Not converged, so only a sketch: {', '.join(rough)}." if rough else ""
-    return Figure([plot], note=note, table=table, facts=facts)
+    caption = f"Not converged, so only a sketch: {', '.join(rough)}" if rough else ""
+    return Figure([plot], caption=caption, table=table, facts=facts)
 
 
 def _side_by_side(stage: Stage, results: dict[str, Result]) -> Figure:

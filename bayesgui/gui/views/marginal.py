@@ -71,11 +71,11 @@ def marginal_plot(
         marks.append(profile_curve(stage, stage.result, name, axis, each.top / top))
     floor = 0.0
     if conditional:
-        floor = -0.3
+        floor = -0.4
         marks.append(density_curve(conditional, axis.range, top, "conditional", "conditional"))
         marks.append(Rule("faint", y=0))
-        marks += _error_bar(each, axis, -0.09, "interval")
-        marks += _error_bar(conditional, axis, -0.21, "conditional interval")
+        marks += _error_bar(each, axis, -0.13, "interval")
+        marks += _error_bar(conditional, axis, -0.28, "conditional interval")
     if (truth := stage.truth(name)) is not None:
         marks.append(
             Curve([truth, truth], [0, HEADROOM], "truth", "truth" if label == "posterior" else "")

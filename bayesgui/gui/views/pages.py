@@ -19,6 +19,7 @@ from bayesgui.gui.views.scan import scan_page
 from bayesgui.gui.views.spectrum import spectrum_page
 from bayesgui.gui.views.stage import Stage
 from bayesgui.inference.limits.scan import scannable
+from bayesgui.inference.result import Result
 from bayesgui.model.counting import counting_of
 from bayesgui.model.project import Project
 
@@ -120,7 +121,10 @@ def page_name(project: Project) -> str:
 
 def figures(stage: Stage) -> Iterator[Figure]:
     """The current page, perhaps as several ever better pictures."""
+    doubts = stage.outcome.doubts if isinstance(stage.outcome, Result) else ()
     for figure in PAGES[page_name(stage.project)].draw(stage):
+        if any(doubt.kind == "not-converged" for doubt in doubts):
+            figure = replace(figure, caption=figure.caption or "not converged")
         yield alone(figure, stage.project.view.only)
 
 
@@ -129,6 +133,9 @@ def alone(figure: Figure, name: str) -> Figure:
     axes = {a.key: a for plot in figure.plots for a in (plot.x, plot.y) if a.key and a.title}
     for plot in (plot for plot in figure.plots if plot.name == name):
         x, y = axes.get(plot.x.key, plot.x), axes.get(plot.y.key, plot.y)
-        single = replace(plot, x=x, y=y, cell=(0, 0, 1, 1), turned=False)
+        # Side by side, a column has one title, over its top plot.
+        above = [p.title for p in figure.plots if p.cell[:2] == (0, plot.cell[1])]
+        title = plot.title or ("".join(above) if name[-1:].isdigit() and " " in name else "")
+        single = replace(plot, x=x, y=y, cell=(0, 0, 1, 1), turned=False, title=title)
         return replace(figure, plots=[single], rows=(1,), columns=(1,), tight=False)
     return figure

@@ -76,10 +76,19 @@ class Stage:
             self.ranges[key] = self._choose(key, wanted)
         return self.ranges[key]
 
+    def _stretched(self, key: str, fixed: Span, wanted: Span) -> Span:
+        """A range that a lesson set gives way if a slider takes the subject out of it."""
+        ranges = (step.set.get("view", {}).get("ranges") or {} for step in self.project.steps)
+        margin = (fixed[1] - fixed[0]) / 4
+        leaving = wanted[0] > fixed[0] + margin or wanted[1] < fixed[1] - margin
+        if leaving and any(each.get(key) == list(fixed) for each in ranges):
+            return min(fixed[0], wanted[0]), max(fixed[1], wanted[1])
+        return fixed
+
     def _choose(self, key: str, wanted: Span) -> Span:
         fixed = self.project.view.ranges.get(key)
         if fixed and -math.inf < fixed[0] < fixed[1] < math.inf:
-            return fixed
+            return self._stretched(key, fixed, drawable(wanted))
         low, high = drawable(wanted)
         if key not in self.held:
             return low, high

@@ -33,7 +33,7 @@ def brute_force(result: Result, start: Array, settings: Algorithm, varied: list[
     values = result.posterior.log_density(points) - result.peak.log_density
     best = [int(values.argmax())]
     costs = "; ".join(f"{side**d:,} for {d} parameters" for d in (3, 6))
-    remark = f"{side} points a side would cost {costs}; and {side**12:.0e} for 12."
+    remark = f"{side} points a side would cost {costs}; and {side}¹² for twelve."
     return Walk(points[best], values[best], side * side, remark, side == FINEST, rejected=points)
 
 
