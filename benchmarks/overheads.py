@@ -8,7 +8,10 @@ from pathlib import Path
 
 import numpy as np
 from common import peak, report, seconds
+from PySide6.QtCore import QTimer
+from PySide6.QtWidgets import QApplication
 
+import bayesgui
 from bayesgui import Data, solve
 from bayesgui.files.resources import RESOURCES
 from bayesgui.files.templates import example
@@ -45,20 +48,6 @@ report(
     "bayesgui run, beyond importing numpy and msgspec", run - python("-c", "import numpy, msgspec")
 )
 
-for bins in (16_000, 160_000):
-    report(f"solve, {bins:,} bins", seconds(lambda project=peak(bins): solve(project)))  # noqa: B008
-for count in (10**6, 10**7):
-    events = np.random.default_rng(0).uniform(-7, 7, count)
-
-    def binned(events=events):
-        return solve(peak(15).replace(data=Data(values={"m": events}, events="m", bins=200)))
-
-    report(f"bin and solve, {count:,} events", seconds(binned))
-del events, binned
-
-from PySide6.QtWidgets import QApplication  # noqa: E402
-
-import bayesgui  # noqa: E402
 
 application = QApplication([])
 window = bayesgui.show(example())
@@ -74,7 +63,6 @@ for move in range(10_001):
         print(f"memory after {move:,} moves: {megabytes():.0f} MB")
 report("longest stall of the GUI thread", longest)
 
-from PySide6.QtCore import QTimer  # noqa: E402
 
 for _ in range(2):
     used = time.process_time()
@@ -82,3 +70,13 @@ for _ in range(2):
     application.exec()
 report("processor time in 3 idle seconds", time.process_time() - used)
 window.close()
+
+for bins in (16_000, 160_000):
+    report(f"solve, {bins:,} bins", seconds(lambda project=peak(bins): solve(project)))  # noqa: B008
+for count in (10**6, 10**7):
+    events = np.random.default_rng(0).uniform(-7, 7, count)
+
+    def binned(events=events):
+        return solve(peak(15).replace(data=Data(values={"m": events}, events="m", bins=200)))
+
+    report(f"bin and solve, {count:,} events", seconds(binned))

@@ -101,10 +101,14 @@ def against_emcee(name, project, log_likelihood):
     report(f"{name}, emcee", seconds(lambda: solve(project).to_dict()), best, 10)
 
 
-def against_dynesty(name, project, log_likelihood, target):
+def against_dynesty(name, project, log_likelihood, target, way="unif"):
     (low, high), result, began = box_of(project), solve(project), time.perf_counter()
     sampler = dynesty.NestedSampler(
-        log_likelihood, lambda u: low + (high - low) * u, low.size, rstate=np.random.default_rng(0)
+        log_likelihood,
+        lambda u: low + (high - low) * u,
+        low.size,
+        sample=way,
+        rstate=np.random.default_rng(0),
     )
     sampler.run_nested(print_progress=False)
     peer = time.perf_counter() - began
@@ -122,4 +126,5 @@ for path in sys.argv[1:]:  # a spectrum around 661.7 keV
 for name, (x, y) in problems.items():
     against_emcee(name, *line(x, y, BOX))
 against_dynesty(name, *line(x, y, BOX), 20)
-against_dynesty("the CKM angle", *ckm(), 5)
+# Its default, uniform sampling, takes far longer here than a random walk.
+against_dynesty("the CKM angle", *ckm(), 5, "rwalk")

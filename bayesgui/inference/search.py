@@ -90,7 +90,9 @@ class _Search:
 
     def climb(self, starts: Array) -> tuple[Array, Expansion]:
         points, state = ascend(self.posterior.expand, starts, self.posterior.inside, race=True)
-        rows = _distinct(points, state, NEGLIGIBLE + 200 * self._on_bound(points).any(), MAX_MODES)
+        # The best may be a pole at a bound, whose height says nothing of its mass.
+        margin = NEGLIGIBLE + 200 * self._on_bound(points[state.value.argmax()]).any()
+        rows = _distinct(points, state, margin, MAX_MODES)
         return points[rows], state[rows]
 
     def look_around(self, point: Array, state: Expansion, keep_own: bool = False) -> Array:

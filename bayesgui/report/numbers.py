@@ -27,7 +27,7 @@ def together(values: list[float], place: int) -> tuple[list[str], str]:
         text = (
             "∞"
             if math.isinf(value)
-            else f"{round(abs(value), -place) / 10.0**power:.{max(power - place, 0)}f}"
+            else f"{round(abs(float(value)), -place) / 10.0**power:.{max(power - place, 0)}f}"
         )
         texts.append(MINUS + text if value < 0 and text.strip("0.") else text)
     return texts, f" × {power_of_ten(power)}" if power else ""
