@@ -60,7 +60,8 @@ def _of_window(project: Project, path: Path, form: Format) -> bytes:
         while not (window.settled and window.question.model.formula.settled):
             QApplication.processEvents()
             time.sleep(0.005)
-        for _ in range(3):
+        # A change of size climbs the nested layouts by one level a pass.
+        for _ in range(16):
             QApplication.processEvents()
         return subjects.picture(window_drawing(window, window.board.canvas), project, form, path)
     finally:
