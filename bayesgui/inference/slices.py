@@ -10,6 +10,7 @@ from bayesgui.inference.marginal import marginal
 from bayesgui.inference.posterior import Posterior
 from bayesgui.inference.quadrature import Demand, integrate_line, smallest_tail
 from bayesgui.inference.result import Result
+from bayesgui.model.errors import InputError
 from bayesgui.model.expression import ZERO, Array, derivative, names_in
 from bayesgui.model.problem import jeffreys_prior
 
@@ -26,19 +27,22 @@ def conditionals(result: Result, indices: list[int], point: Array) -> list[Distr
     tail = smallest_tail(result.project.report.level)
     found: list[Distribution | None] = []
     for row, index in enumerate(indices):
-        if not np.isfinite(state.value[row]):
-            found.append(None)
-            continue
         coordinate, overall = space.coordinates[index], result.marginals[peak.names[index]]
         widest = 1.5 if coordinate.bounded else 30 * overall.width
         width = float(np.fmin(np.abs(state.hessian[row, index, index]) ** -0.5, widest))
+        if not (np.isfinite(state.value[row]) and width > 0):
+            found.append(None)
+            continue
         sd = np.full(len(point), width)
         centres = [Centre(tops[row], np.diag(sd**2), sd, 0)]
         for mode in overall.modes[1:]:
             place = coordinate.locate(np.clip(np.array(mode), low[index], high[index]))
             centres.append(replace(centres[0], u=np.where(movable[row], place, held)))
-        mesh = integrate_line(space, centres, index, Demand(tail, [0] * len(point), 1e-4)).meshes[0]
-        found.append(marginal(mesh, index, coordinate, 2, tail))
+        try:
+            line = integrate_line(space, centres, index, Demand(tail, [0] * len(point), 1e-4))
+            found.append(marginal(line.meshes[0], index, coordinate, 2, tail))
+        except InputError:  # too sharp to compute
+            found.append(None)
     return found
 
 
