@@ -394,3 +394,11 @@ def test_freeing_more_of_the_example(user):
     user.command("Edit/Undo")
     user.click("Free n0")
     assert "only combinations of A, B and n₀" in user.numbers
+
+
+def test_the_odds_axis_stays_positive_in_a_drag(user):
+    user.page("Odds")
+    user.window.document.hold()
+    user.window.document.edit(user.project.with_parameter("n0", value=5000))
+    user.settle()
+    assert user.plot("odds").x.range[0] > 0

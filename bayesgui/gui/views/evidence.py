@@ -38,9 +38,11 @@ def evidence_page(stage: Stage) -> Iterator[Figure]:
         )
     heights += [-0.3, 0.3] if min(map(abs, heights)) < 3 else []
     span = stage.frame("odds", padded((min(heights), max(heights)), share=0.15))
+    wanted = found.reach[0], found.reach[-1]
+    framed = stage.frame(f"reach {name}", wanted)
     x = Axis(
         f"how far the prior lets {symbol} go from {found.null:g}",
-        stage.frame(f"reach {name}", (found.reach[0], found.reach[-1])),
+        framed if framed[0] > 0 else wanted,
         f"reach {name}",
         log=True,
     )
