@@ -396,9 +396,17 @@ def test_freeing_more_of_the_example(user):
     assert "only combinations of A, B and n₀" in user.numbers
 
 
-def test_the_odds_axis_stays_positive_in_a_drag(user):
-    user.page("Odds")
-    user.window.document.hold()
-    user.window.document.edit(user.project.with_parameter("n0", value=5000))
+def test_the_logarithmic_axis_of_the_odds_stays_positive(user):
+    user.window.document.edit(user.project.with_view(page="odds", ranges={"reach A": (-1, 5)}))
     user.settle()
     assert user.plot("odds").x.range[0] > 0
+
+
+def test_a_lessons_count_slider_goes_with_its_data(user):
+    user.window.filing.open("robustness")
+    user.window.document.go_to_step(1)
+    user.settle()
+    assert user.control("step count")
+    user.window.document.edit(user.project.with_simulation(truth={"lambda": 3}))
+    with pytest.raises(ValueError, match="not enough values"):
+        user.control("step count")

@@ -5,7 +5,7 @@ from PySide6.QtWidgets import QFrame, QPushButton, QTextBrowser
 
 from bayesgui.gui.document import Document
 from bayesgui.gui.guard import guarded
-from bayesgui.gui.panels.step_sliders import add_step_slider
+from bayesgui.gui.panels.step_sliders import add_step_slider, has_count
 from bayesgui.gui.step_text import write_step
 from bayesgui.gui.studio import Scene
 from bayesgui.gui.theme import THEMES, Style
@@ -43,7 +43,8 @@ class LessonPanel(Form):
         self.watch(lambda _: document.step > 0, buttons[0].setEnabled)
         self.watch(lambda p: document.step + 1 < len(p.steps), buttons[2].setEnabled)
         self.rebuilt(
-            lambda p: (document.opened, document.step, list(p.parameters), p.free), self._build
+            lambda p: (document.opened, document.step, list(p.parameters), p.free, has_count(p)),
+            self._build,
         )
 
     def show_scene(self, scene: Scene | None, style: Style) -> None:

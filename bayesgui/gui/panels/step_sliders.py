@@ -22,6 +22,12 @@ def add_step_slider(form: Form, project: Project, name: str) -> None:
     form.add(slider)
 
 
+def has_count(project: Project) -> bool:
+    """Whether the first datum is the project's own to change."""
+    data = project.data
+    return "y" in data.values and data.values.rows > 0 and not (data.file or data.simulation)
+
+
 def _binding(project: Project, name: str) -> tuple[str, Read[float], Write[float], Span] | None:
     simulation, algorithm = project.data.simulation, project.view.algorithm
     if name in project.fixed:
@@ -53,7 +59,7 @@ def _binding(project: Project, name: str) -> tuple[str, Read[float], Write[float
             lambda p, value: p.with_simulation(**{name: round(value)}),
             (3, 1000) if name == "points" else (0, 40),
         )
-    if name == "count" and "y" in project.data.values:
+    if name == "count" and has_count(project):
         first = float(project.data.values["y"][0])
         counted = project.model.noise == "poisson"
         return (
