@@ -410,3 +410,8 @@ def test_a_lessons_count_slider_goes_with_its_data(user):
     user.window.document.edit(user.project.with_simulation(truth={"lambda": 3}))
     with pytest.raises(ValueError, match="not enough values"):
         user.control("step count")
+
+
+def test_the_data_page_with_no_usable_row(open_window):
+    user = open_window(peak_project([np.nan, np.nan]).with_view(page="data"))
+    assert "no row has both" in user.window.board.stale.message.text()

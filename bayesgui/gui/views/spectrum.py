@@ -12,6 +12,7 @@ from bayesgui.gui.views.data import column_title, data_marks, data_plot, x_exten
 from bayesgui.gui.views.stage import Stage
 from bayesgui.inference.goodness import goodness, residuals
 from bayesgui.inference.result import Result
+from bayesgui.model.errors import InputError
 from bayesgui.model.observations import all_columns
 from bayesgui.model.project import Project
 from bayesgui.report.numbers import significant
@@ -64,6 +65,8 @@ def _whole(stage: Stage) -> Plot:
     )
     columns = all_columns(everything.replace(model=project.model.replace(integrate=False)))
     known = np.isfinite(columns["x"] + columns["y"])
+    if not known.any():
+        raise InputError("no row has both an x and a y.", "data")
     x, y, counted = columns["x"][known], columns["y"][known], project.model.noise == "poisson"
     span = stage.frame("all x", x_extent(x))
     seen = y[(x >= span[0]) & (x <= span[1])]
