@@ -52,8 +52,8 @@ class Board(QWidget):
 
     def show_figure(self, figure: Figure) -> None:
         self.table.show_sheet(figure.table)
-        self.note.setText(figure.note)
-        self.note.setVisible(bool(figure.note))
+        self.note.setText("\n".join(filter(None, (figure.note, figure.hint))))
+        self.note.setVisible(bool(self.note.text()))
         self.canvas.show_figure(figure)
 
     def show_progress(self, fraction: float | None) -> None:

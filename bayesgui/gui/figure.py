@@ -149,6 +149,8 @@ class Figure:
     rows: Sequence[float] = (1,)
     columns: Sequence[float] = (1,)
     note: str = ""
+    # What the mouse can do here. It is shown on screen only.
+    hint: str = ""
     # Stands over the first plot. Unlike the note, it is part of every export.
     caption: str = ""
     table: Sheet | None = None

@@ -202,7 +202,7 @@ class Space:
 
 
 def settle(
-    posterior: Posterior, modes: Array, covariance: Array | None = None
+    posterior: Posterior, modes: Array, covariance: Array | None
 ) -> tuple[Space, list[Centre]]:
     """Coordinates for the posterior, and where its mass gathers in them, best first.
 

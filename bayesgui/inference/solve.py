@@ -26,7 +26,7 @@ from bayesgui.inference.search import find_modes
 from bayesgui.inference.tails import Tails
 from bayesgui.model.errors import ImproperPosteriorError, InputError
 from bayesgui.model.expression import ZERO, Array, names_in
-from bayesgui.model.problem import BIN_ORDER, MOST_BIN_ORDER, Problem, Variable, formulate
+from bayesgui.model.problem import MOST_BIN_ORDER, Problem, Variable, formulate
 from bayesgui.model.project import Model, Parameter, Project
 
 MOST_FOR_QUADRATURE, MAX_FREE = 3, 30
@@ -61,11 +61,9 @@ def _maximise(project: Project) -> tuple[Posterior, Array, Expansion]:
     if not posterior.names:
         raise InputError("every parameter is fixed. Free at least one.", "parameters")
     modes, state = find_modes(posterior)
-    order = BIN_ORDER
-    while project.model.integrate and order < MOST_BIN_ORDER:
+    while project.model.integrate and posterior.problem.bin_order < MOST_BIN_ORDER:
         # A line narrower than a bin needs more nodes in each.
-        order *= 3
-        finer = Posterior(formulate(project, order))
+        finer = Posterior(formulate(project, 3 * posterior.problem.bin_order))
         change = finer.expand(modes[:1]).gradient - state.gradient[:1]
         if (change[0] ** 2 <= 1e-8 * state.fisher[0].diagonal()).all():
             break

@@ -133,7 +133,7 @@ def _directions(outward: tuple[int, ...]) -> np.ndarray:
     for count in range(1, (3 if d <= 4 else 2) + 1):
         for moved, signs in product(combinations(range(d), count), product((1, -1), repeat=count)):
             rays.append([dict(zip(moved, signs, strict=True)).get(k, 0) for k in range(d)])
-    if sum(map(abs, outward)) > 2 < d - 1:
+    if d > 3 and sum(map(abs, outward)) > 2:
         # An unknown noise level takes every coefficient out with it.
         rays += [[way * (k != held) for k, way in enumerate(outward)] for held in range(d + 1)]
     return np.array(rays)

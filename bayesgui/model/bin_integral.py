@@ -1,9 +1,8 @@
 """A density in x, integrated over each bin by Gauss's rule."""
 
 from collections.abc import Mapping
-from functools import lru_cache, reduce
+from functools import lru_cache
 from itertools import pairwise
-from operator import add
 
 import numpy as np
 
@@ -25,7 +24,7 @@ STEP_ORDER = 200  # nodes in a bin, where a step could not be located
 
 def binned(mean: Node, columns: Mapping[str, Array], order: int) -> tuple[Node, dict[str, Array]]:
     """The integral, and the constants that it needs."""
-    integrand, all_found = _over_unit_interval(mean)
+    integrand, all_found = _cut_at_breaks(mean)
     order = order if all_found else max(order, STEP_ORDER)
     nodes, weights = _gauss(order)
     fine = {f"#fine {name}": np.repeat(column, order) for name, column in columns.items()}
@@ -43,7 +42,7 @@ def _gauss(order: int) -> tuple[Array, Array]:
 
 
 @lru_cache(maxsize=64)
-def _over_unit_interval(mean: Node) -> tuple[Node, bool]:
+def _cut_at_breaks(mean: Node) -> tuple[Node, bool]:
     """With each bin cut at the steps and kinks, so that the integral follows them smoothly.
     Also whether every step was located."""
     switches = {
@@ -65,7 +64,7 @@ def _over_unit_interval(mean: Node) -> tuple[Node, bool]:
         substitute(mean, {"x": a + (b - a) * symbol("#place")}) * (b - a)
         for a, b in pairwise(edges)
     )
-    return reduce(add, pieces) / (high - low), all_found
+    return sum(pieces, ZERO) / (high - low), all_found
 
 
 def _is_straight(node: Node) -> bool:

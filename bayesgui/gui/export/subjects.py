@@ -30,7 +30,7 @@ from bayesgui.report.numbers import last_place, rounded
 from bayesgui.report.sheet import Sheet
 
 FRAME_MS = 90
-Frame = tuple[Project, str]  # with its caption
+Shot = tuple[Project, str]  # one frame of an animation, with its caption
 
 
 def scene_of(project: Project, view: str = "") -> tuple[Scene, Figure]:
@@ -70,8 +70,7 @@ def _draw_step(step: Step, scene: Scene, painter: QPainter, area: QRectF, style:
     below.setDefaultFont(style.font(0.8))
     below.setTextWidth(split - 2 * margin)
     table = Sheet(figure.table.header, figure.table.rows[-6:]).html() if figure.table else ""
-    printed = "" if figure.note.startswith("Drag ") else figure.note
-    note = f"<p>{escape(printed)}</p>" if printed else ""
+    note = f"<p>{escape(figure.note)}</p>" if figure.note else ""
     below.setHtml(f'<div style="color: {style.theme.ink}">{table}{note}</div>')
     top = area.height() - (below.size().height() + margin / 2 if table or note else 0)
     drawing_of(figure)(
@@ -86,7 +85,7 @@ def _draw_step(step: Step, scene: Scene, painter: QPainter, area: QRectF, style:
         painter.restore()
 
 
-def sweep(project: Project, name: str, span: Span, count: int = 30) -> list[Frame]:
+def sweep(project: Project, name: str, span: Span, count: int = 30) -> list[Shot]:
     if name not in scannable(project):
         raise InputError(
             f"'{name}' is not a fixed parameter. Use one of {', '.join(scannable(project))}.",
@@ -101,7 +100,7 @@ def sweep(project: Project, name: str, span: Span, count: int = 30) -> list[Fram
     ]
 
 
-def algorithm_steps(project: Project, count: int = 40) -> list[Frame]:
+def algorithm_steps(project: Project, count: int = 40) -> list[Shot]:
     if (settings := project.view.algorithm) is None or settings.name not in ALGORITHMS:
         raise InputError("an animation needs a parameter to sweep, or an algorithm on the plot.")
     steps = np.unique(
@@ -113,26 +112,26 @@ def algorithm_steps(project: Project, count: int = 40) -> list[Frame]:
     ]
 
 
-def gif(projects: list[Frame], view: str, form: Format) -> Iterator[float | bytes]:
+def gif(shots: list[Shot], view: str, form: Format) -> Iterator[float | bytes]:
     """The progress, and at last the file. The axes hold still, and take in every frame."""
     from PIL import Image
 
     ranges: dict[str, Span] = {}
-    for project, _ in (projects[0], projects[len(projects) // 2], projects[-1]):
+    for project, _ in (shots[0], shots[len(shots) // 2], shots[-1]):
         for key, (low, high) in scene_of(project, view)[0].ranges.items():
             ranges[key] = (
                 min(low, ranges.get(key, (low,))[0]),
                 max(high, ranges.get(key, (0, high))[1]),
             )
     frames = []
-    for project, caption in projects:
+    for project, caption in shots:
         _, figure = scene_of(project.with_view(ranges=ranges | project.view.ranges), view)
         figure = replace(figure, caption=", ".join(filter(None, (caption, figure.caption))))
         pixels = image(drawing_of(figure), form).convertToFormat(QImage.Format.Format_RGB888)
         raw = bytes(pixels.constBits())
         frame = Image.frombytes("RGB", form.pixels, raw, "raw", "RGB", pixels.bytesPerLine())
         frames.append(frame.quantize(255, Image.Quantize.MEDIANCUT, dither=Image.Dither.NONE))
-        yield len(frames) / (len(projects) + 1)
+        yield len(frames) / (len(shots) + 1)
     out, pause = io.BytesIO(), max(FRAME_MS, min(3000 // len(frames), 700))
     frames[0].save(
         out,

@@ -113,13 +113,14 @@ def intervals_page(stage: Stage) -> Iterator[Figure]:
         for end, other in zip(ends, (high, low), strict=True)
     ]
     between = pattern(f"{{}} < {symbol_of(name)} < {{}}", [low, high], place)
-    note = "Drag either end of the interval to read the probability between them."
+    note, hint = "", "Drag either end of the interval to read the probability between them."
     if stage.project.view.between:
-        note = f"P({between}) = {percent(each.probability(low, high))}"
+        note, hint = f"P({between}) = {percent(each.probability(low, high))}", ""
     plot = replace(plot, marks=marks, handles=handles)
     yield Figure(
         [plot],
         note=note,
+        hint=hint,
         table=_intervals_sheet(each, report.level, place) if stage.shows("table") else None,
     )
 

@@ -134,8 +134,8 @@ def alone(figure: Figure, name: str) -> Figure:
     for plot in (plot for plot in figure.plots if plot.name == name):
         x, y = axes.get(plot.x.key, plot.x), axes.get(plot.y.key, plot.y)
         # Side by side, a column has one title, over its top plot.
-        above = [p.title for p in figure.plots if p.cell[:2] == (0, plot.cell[1])]
-        title = plot.title or ("".join(above) if name[-1:].isdigit() and " " in name else "")
+        above = (p.title for p in figure.plots if p.cell[:2] == (0, plot.cell[1]))
+        title = plot.title or next(above, "")
         single = replace(plot, x=x, y=y, cell=(0, 0, 1, 1), turned=False, title=title)
         return replace(figure, plots=[single], rows=(1,), columns=(1,), tight=False)
     return figure

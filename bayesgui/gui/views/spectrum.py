@@ -24,7 +24,7 @@ def spectrum_page(stage: Stage) -> Iterator[Figure]:
     """The whole of the data is drawn even where the fit fails, so that it can be mended."""
     whole = _whole(stage)
     if not isinstance(result := stage.outcome, Result) or result.data.y.size < 2:
-        yield Figure([whole], note=_HINT)
+        yield Figure([whole], hint=_HINT)
         return
     part = data_plot(stage, components=stage.shows("components"))
     scaled = residuals(result)
@@ -48,12 +48,12 @@ def spectrum_page(stage: Stage) -> Iterator[Figure]:
             (2, 0, 1, 1),
         ),
     ]
-    note = _HINT
+    note = ""
     if fit := goodness(result):
         chance = f"p = {significant(fit.p_value, 2)}" if fit.p_value > 1e-6 else "p < 0.000001"
         usual = f"{fit.expected:.1f} ± {fit.sd:.1f}"
-        note = f"Misfit {fit.statistic:.1f}, where chance gives {usual}: {chance}.\n{note}"
-    yield Figure(plots, rows=(1.15, 1.4, 0.5), note=note)
+        note = f"Misfit {fit.statistic:.1f}, where chance gives {usual}: {chance}."
+    yield Figure(plots, rows=(1.15, 1.4, 0.5), note=note, hint=_HINT)
 
 
 def _whole(stage: Stage) -> Plot:
