@@ -303,3 +303,8 @@ def test_the_sheet_that_was_opened_is_named(user, tmp_path):
     )
     drop(user, tmp_path / "two.npz")
     assert "'first', one of 2" in user.notice
+
+
+def test_rows_with_no_x_give_no_guess():
+    with pytest.raises(InputError, match="no data to take a guess"):
+        templates.with_template(peak_project([1, 2, 3], [np.nan] * 3), "peak")

@@ -19,10 +19,9 @@ from bayesgui.model.roles import role_of
 
 def features(project: Project) -> dict[str, float]:
     """The names that a parameter's `guess` can use. They describe the selected data."""
-    columns = selected_columns(project)
-    if not columns["y"].size:
+    x, y = _in_order(selected_columns(project))
+    if not x.size:
         raise InputError("there are no data to take a guess from.", "data")
-    x, y = _in_order(columns)
     span = float(x[-1] - x[0]) or 1.0
     step = _step(x) or span / max(x.size - 1, 1)
     line, noise, background = strongest_line(y), noise_of(y), float(np.quantile(y, 0.3))
