@@ -1,8 +1,9 @@
 """The answer for up to three free parameters."""
 
 import math
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from dataclasses import replace
+from types import MappingProxyType
 
 import numpy as np
 
@@ -16,6 +17,7 @@ from bayesgui.inference.summaries.distribution import ONE_SIGMA, Distribution
 from bayesgui.inference.summaries.doubts import NOT_RESOLVED, mass_doubts
 from bayesgui.inference.tails import NEAR_CUT, End, Tails, improper
 from bayesgui.model.errors import blame
+from bayesgui.model.formula.expression import Array
 
 # The mass that a mesh may leave out, relative to the smallest tail that is quoted. A formula can
 # magnify a far tail, and a heavy tail has more beyond the mesh's end.
@@ -24,8 +26,14 @@ SHIFT = 0.001  # of the width: a quantile that the cut moves by more is refused
 
 
 def by_quadrature(
-    start: Result, space: Space, centres: list[Centre], tails: Tails, wanted: list[str]
+    start: Result,
+    space: Space,
+    centres: list[Centre],
+    tails: Tails,
+    wanted: list[str],
+    landmarks: Mapping[int, Array] = MappingProxyType({}),
 ) -> Iterator[Result]:
+    """`landmarks` are, for a parameter with many humps, sorted values that trace them all."""
     names, level = space.target.names, start.project.report.level
     moments = tails.parameter_moments()
     derived = {n: f for n, f in space.target.problem.derived.items() if n in wanted}
