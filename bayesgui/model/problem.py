@@ -10,7 +10,7 @@ from bayesgui.model.data.bin_integral import BIN_ORDER
 from bayesgui.model.data.observations import ROLES, Observations, observe
 from bayesgui.model.equations import equations, unknown_name
 from bayesgui.model.errors import InputError, blame, in_dataset
-from bayesgui.model.formula.expression import ZERO, Array, Node, log, names_in
+from bayesgui.model.formula.expression import ZERO, Array, Direction, Node, log, names_in
 from bayesgui.model.formula.parser import NAME
 from bayesgui.model.priors import Prior, parse_prior
 from bayesgui.model.project import Project
@@ -74,7 +74,7 @@ class Problem:
         """What `log_likelihood` leaves out."""
         return sum(term.log_constant for term in self.terms)
 
-    def information(self, first: str, second: str, rough: bool = False) -> Node:
+    def information(self, first: Direction, second: Direction, rough: bool = False) -> Node:
         return _information(self.terms, first, second, rough)
 
     def jeffreys_prior(self, name: str) -> Node:
@@ -131,7 +131,7 @@ def term_of(project: Project, name: str, bin_order: int = BIN_ORDER) -> Term:
         return kind(name, part, data, bin_order)
 
 
-def _information(terms: tuple[Term, ...], first: str, second: str, rough: bool) -> Node:
+def _information(terms: tuple[Term, ...], first: Direction, second: Direction, rough: bool) -> Node:
     return sum((term.shared(term.information(first, second, rough)) for term in terms), ZERO)
 
 

@@ -54,6 +54,9 @@ class Node:
         return self * -1
 
 
+# A name, or several that move together, each with its weight.
+Direction: TypeAlias = str | tuple[tuple[str, Node], ...]
+
 _nodes: WeakValueDictionary[object, Node] = WeakValueDictionary()
 
 
@@ -287,12 +290,13 @@ def substitute(root: Node, replacements: Mapping[str, Node]) -> Node:
 
 
 @lru_cache(maxsize=4096)
-def derivative(root: Node, name: str) -> Node:
+def derivative(root: Node, along: Direction) -> Node:
+    seeds = {along: ONE} if isinstance(along, str) else dict(along)
     slope: dict[Node, Node] = {}
     for node in walk([root]):
         inner = [slope[arg] for arg in node.args]
         if all(each is ZERO for each in inner):
-            slope[node] = ONE if node.name == name else ZERO
+            slope[node] = seeds.get(node.name, ZERO)
         elif node.op == "stack":
             slope[node] = call("stack", *inner)
         elif (partials := OPERATIONS[node.op].partials) is None:

@@ -6,6 +6,7 @@ from bayesgui.model.data.observations import Observations
 from bayesgui.model.formula.expression import (
     ONE,
     ZERO,
+    Direction,
     Node,
     call,
     derivative,
@@ -40,8 +41,8 @@ class Correlated(Term):
         # A product of matrices does many multiplications in the time of one other operation.
         return super().cost + self._whitening.size // 200
 
-    def information(self, first: str, second: str, rough: bool = False) -> Node:
-        slopes = [_whitened(derivative(self.mean, name)) for name in (first, second)]
+    def information(self, first: Direction, second: Direction, rough: bool = False) -> Node:
+        slopes = [_whitened(derivative(self.mean, along)) for along in (first, second)]
         return weighted_sum(slopes[0] * slopes[1], ONES)
 
     def misfit(self, given: Arrays) -> Misfit:

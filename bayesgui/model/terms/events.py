@@ -13,6 +13,7 @@ from bayesgui.model.data.observations import Observations
 from bayesgui.model.errors import InputError
 from bayesgui.model.formula.expression import (
     Array,
+    Direction,
     Node,
     derivative,
     log,
@@ -81,7 +82,7 @@ class Events(Term):
     def finest(self) -> tuple[Node, Node]:
         return self._counts, _ONES
 
-    def information(self, first: str, second: str, rough: bool = False) -> Node:
+    def information(self, first: Direction, second: Direction, rough: bool = False) -> Node:
         if _has_breaks(self.formulas.mean):  # only the panels' counts show a step moving
             slopes = derivative(self._counts, first) * derivative(self._counts, second)
             return weighted_sum(slopes / (self._counts + 1e-100), _ONES)
@@ -104,7 +105,7 @@ def _log_likelihood(density: Node, counts: Node, has_events: bool) -> Node:
 
 
 @lru_cache(maxsize=4096)
-def _information(density: Node, first: str, second: str) -> Node:
+def _information(density: Node, first: Direction, second: Direction) -> Node:
     slopes = derivative(density, first) * derivative(density, second)
     return integral_of(slopes / (density + 1e-100), ("x", "low", "high"))
 

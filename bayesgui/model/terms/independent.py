@@ -8,6 +8,7 @@ from bayesgui.model.data.observations import Observations
 from bayesgui.model.formula.expression import (
     ZERO,
     Array,
+    Direction,
     Node,
     call,
     derivative,
@@ -48,7 +49,7 @@ class Independent(Term):
     def log_constant(self) -> float:
         return self.law.constant(self.data.y[self._measured])
 
-    def information(self, first: str, second: str, rough: bool = False) -> Node:
+    def information(self, first: Direction, second: Direction, rough: bool = False) -> Node:
         """A limit counts as the measurement that was attempted."""
         if not self.data.y.size:
             return ZERO
@@ -93,7 +94,7 @@ def _of_limits(law: Law, given: Given) -> Node:
 
 
 @lru_cache(maxsize=4096)
-def _information(law: Law, given: Given, first: str, second: str, rough: bool) -> Node:
+def _information(law: Law, given: Given, first: Direction, second: Direction, rough: bool) -> Node:
     nodes = dict(given)
     weights = (law.rough_information if rough else law.information)(nodes)
     terms = (

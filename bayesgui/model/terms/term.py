@@ -12,7 +12,7 @@ from numpy.typing import NDArray
 from bayesgui.model.data.bin_integral import binned
 from bayesgui.model.data.observations import Observations
 from bayesgui.model.equations import equations
-from bayesgui.model.formula.expression import Array, Node, substitute, symbol
+from bayesgui.model.formula.expression import Array, Direction, Node, substitute, symbol
 from bayesgui.model.formula.program import Program
 from bayesgui.model.laws.law import Arrays
 from bayesgui.model.project import Project
@@ -60,8 +60,8 @@ class Term(ABC):
     def log_constant(self) -> float: ...
 
     @abstractmethod
-    def information(self, first: str, second: str, rough: bool = False) -> Node:
-        """Fisher's, for a pair of parameters."""
+    def information(self, first: Direction, second: Direction, rough: bool = False) -> Node:
+        """Fisher's, for a pair of parameters or of directions."""
 
     @property
     def points(self) -> int:
