@@ -11,6 +11,10 @@ from bayesgui.inference.summaries.distribution import Distribution
 from bayesgui.inference.summaries.plane import Plane
 from bayesgui.model.formula.expression import Array
 
+# Draw i belongs to replicate i % REPLICATES. Replicates are independent, but the draws within one
+# are not, so only the scatter between replicates tells the Monte Carlo error.
+REPLICATES = 16
+
 
 @dataclass(frozen=True)
 class MonteCarlo:

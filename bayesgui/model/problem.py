@@ -14,7 +14,7 @@ from bayesgui.model.formula.expression import ZERO, Array, Direction, Node, log,
 from bayesgui.model.formula.parser import NAME
 from bayesgui.model.priors import Prior, parse_prior
 from bayesgui.model.project import Project
-from bayesgui.model.sections import Parameter
+from bayesgui.model.sections import MOST_DRAWS, Parameter
 from bayesgui.model.terms.correlated import Correlated
 from bayesgui.model.terms.events import Events
 from bayesgui.model.terms.independent import Independent
@@ -95,6 +95,8 @@ def formulate(project: Project, bin_order: int = BIN_ORDER) -> Problem:
         raise InputError(f"must be at least {LEAST_TAIL:g} away from 0 and 1.", "report.level")
     if project.report.seed < 0:
         raise InputError("cannot be negative.", "report.seed")
+    if not 0 <= project.report.draws <= MOST_DRAWS:
+        raise InputError(f"must be from 0 (automatic) to {MOST_DRAWS}.", "report.draws")
     if len(project.parameters) > MAX_PARAMETERS:
         raise InputError(f"there can be at most {MAX_PARAMETERS}.", "parameters")
     for name, parameter in project.parameters.items():

@@ -85,7 +85,8 @@ class Project(Section, frozen=True, kw_only=True):
         data, kept = self.data, self.data.simulation and self.data.simulation.kept
         limits = "censored" in data.values or "censored" in data.columns
         rivals = self.rivals or self.model_name
-        return 2 if self.datasets or rivals or kept or data.covariance or limits else 1
+        newer = self.datasets or rivals or kept or data.covariance or limits or self.report.draws
+        return 2 if newer else 1
 
     @property
     def present_name(self) -> str:

@@ -14,6 +14,7 @@ from bayesgui.model.errors import InputError
 
 IntervalKind = Literal["shortest", "central", "upper", "lower"]
 INTERVAL_KINDS: tuple[IntervalKind, ...] = get_args(IntervalKind)
+MOST_DRAWS = 2_000_000  # that can be asked for
 
 
 class Section(msgspec.Struct, frozen=True, omit_defaults=True, forbid_unknown_fields=True):
@@ -112,6 +113,7 @@ class Report(Section, frozen=True):
     level: float = 0.683
     interval: IntervalKind = "shortest"
     seed: int = 0
+    draws: int = 0  # the effective draws wanted, if it is sampled; 0 leaves it to the sampler
     compare: dict[str, tuple[str, ...]] = {}
 
 
