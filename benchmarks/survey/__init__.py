@@ -1,0 +1,1 @@
+"""Random problems from models that people fit, judged by checks that need no reference."""
