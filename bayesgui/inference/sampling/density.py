@@ -5,6 +5,7 @@ import math
 import numpy as np
 
 from bayesgui.inference.quadrature.marginal import mean_and_sd
+from bayesgui.inference.sampling.replicates import error_of_sum, moment_errors
 from bayesgui.inference.summaries.distribution import (
     CORE,
     EVEN_WIDTHS,
@@ -57,6 +58,22 @@ def sampled_distribution(values: Array, weights: Array, bounds: Span, moments: i
     deviations = np.clip(values - middle, -reach, reach) if sd is None else values - (mean or 0)
     error = math.sqrt(float((weights * deviations) @ (weights * deviations)))
     return Distribution(*table, mean, sd, bounds, error)
+
+
+def sampling_errors(
+    values: Array, weights: Array, probability: float
+) -> tuple[float, float, float]:
+    """The errors of the mean, the sd and one quantile, for a sampler to tell when to stop."""
+    order = np.argsort(values)
+    below = weights[order].cumsum()
+
+    def quantile(share: float) -> float:
+        return float(values[order[min(int(np.searchsorted(below, share)), order.size - 1)]])
+
+    # Woodruff's way: the error of the probability below it, carried back to the values.
+    step = 2 * error_of_sum(weights * ((values <= quantile(probability)) - probability))
+    spread = quantile(probability + step) - quantile(max(probability - step, probability / 100))
+    return *moment_errors(values, weights), spread / 4
 
 
 def sampled_plane(
