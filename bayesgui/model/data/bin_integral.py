@@ -11,6 +11,7 @@ from bayesgui.model.formula.expression import (
     Array,
     Node,
     call,
+    chain,
     derivative,
     names_in,
     substitute,
@@ -67,7 +68,7 @@ def _cut_at_breaks(mean: Node) -> tuple[Node, bool]:
         # Held to each piece in turn, it lands in its place in the order.
         edges = [low, *(call("min", call("max", root, a), b) for a, b in pairwise(edges)), high]
     pieces = (
-        substitute(mean, {"x": a + (b - a) * symbol("#place")}) * (b - a)
+        chain(substitute(mean, {"x": a + (b - a) * symbol("#place")}), b - a)
         for a, b in pairwise(edges)
     )
     return sum(pieces, ZERO) / (high - low), all_found

@@ -91,6 +91,22 @@ def log(node: Node) -> Node:
     return node.args[0] if node.op == "exp" else _fold("log", node)
 
 
+def chain(a: Node, b: Node) -> Node:
+    """A product in which an exact zero wins, even over a factor that is infinite or undefined.
+
+    In the chain rule that is the truth: x^h at x = 0 stays zero however steep the power is there,
+    and 1/(1 + exp(a)) stays zero however far exp(a) overflows.
+    """
+    return a * b if "number" in (a.op, b.op) else call("chain", a, b)
+
+
+def _zero_wins(a: Array, b: Array) -> Array:
+    product = np.multiply(a, b)
+    if not math.isnan(np.vdot(product, product)):
+        return product
+    return np.where((a == 0) | (b == 0), 0.0, product)
+
+
 def weighted_sum(terms: Node, weights: Node) -> Node:
     """The sum over the data of terms times weights; the weights hold no free parameter."""
     return ZERO if terms is ZERO else call("sum", terms, weights)
@@ -187,6 +203,8 @@ class Operation:
     # The partial derivatives, from the result and the arguments. None: linear in its terms.
     partials: Callable[..., tuple[Node, ...]] | None
     arity: int = 1
+    # Takes the place of `compute` once any value is undefined. Slower, but otherwise the same.
+    careful: Callable[..., Any] | None = None
 
 
 FUNCTIONS = {
@@ -230,7 +248,9 @@ OPERATIONS = FUNCTIONS | {
     "-": Operation(np.subtract, lambda r, a, b: (ONE, -ONE)),
     "*": Operation(np.multiply, lambda r, a, b: (b, a)),
     "/": Operation(np.divide, lambda r, a, b: (ONE / b, -r / b)),
-    "^": Operation(_power, lambda r, a, b: (b * a ** (b - 1), r * log(a + 1e-300))),
+    "^": Operation(_power, lambda r, a, b: (chain(b, a ** (b - 1)), chain(r, log(a + 1e-300)))),
+    "chain": Operation(np.multiply, lambda r, a, b: (b, a), careful=_zero_wins),
+    "switched": Operation(lambda a, on: a, None, careful=lambda a, on: np.where(on == 0, 0.0, a)),
     "neg": Operation(np.negative, lambda r, a: (-ONE,)),
     "sum": Operation(_weighted_sum, None),
     "bins": Operation(_bin_sum, None),
@@ -303,5 +323,5 @@ def derivative(root: Node, along: Direction) -> Node:
             slope[node] = call(node.op, inner[0], node.args[1])
         else:
             outer = partials(node, *node.args)
-            slope[node] = sum((a * b for a, b in zip(outer, inner, strict=True)), ZERO)
+            slope[node] = sum((chain(a, b) for a, b in zip(outer, inner, strict=True)), ZERO)
     return slope[root]

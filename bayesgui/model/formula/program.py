@@ -1,15 +1,22 @@
 """Evaluation of expression graphs on numpy arrays."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from functools import lru_cache
-from typing import Any
+from operator import length_hint
+from typing import Any, NamedTuple
 
 import numpy as np
 
-from bayesgui.model.formula.expression import OPERATIONS, Array, Node, walk
+from bayesgui.model.formula.expression import OPERATIONS, Array, Node, Operation, walk
+from bayesgui.model.formula.switches import with_switches
 
 Constants = Mapping[str, Array | float]
 Instruction = tuple[int, Callable[..., Any], tuple[int, ...]]
+
+
+class Steps(NamedTuple):
+    quick: list[Instruction]
+    careful: list[Instruction] | None  # None if they would be the same
 
 
 class Program:
@@ -25,7 +32,8 @@ class Program:
             tuple(outputs), tuple(variables)
         )
         self._slots: list[Any] = [constants.get(node.name, node.value) for node in nodes]
-        _run(once, self._slots)
+        if _run(once, self._slots) and self._steps.careful:
+            self._steps = Steps(self._steps.careful, None)
 
     def __call__(self, *values: Array | float) -> list[Array]:
         slots = self._slots.copy()
@@ -40,8 +48,23 @@ def evaluate(node: Node, constants: Constants) -> Array:
         return np.asarray(Program([node], [], constants)()[0], dtype=float)
 
 
-def _run(steps: list[Instruction], slots: list[Any]) -> None:
-    for target, compute, sources in steps:
+def _run(steps: Steps, slots: list[Any]) -> bool:
+    """Quickly until a value is undefined, which the processor notes for free. True if one was."""
+    if steps.careful is None:
+        _execute(steps.quick, slots)
+        return False
+    remaining = iter(steps.quick)
+    try:
+        with np.errstate(invalid="raise"):
+            _execute(remaining, slots)
+    except FloatingPointError:
+        _execute(steps.careful[-1 - length_hint(remaining) :], slots)
+        return True
+    return False
+
+
+def _execute(instructions: Iterable[Instruction], slots: list[Any]) -> None:
+    for target, compute, sources in instructions:
         if len(sources) == 2:
             slots[target] = compute(slots[sources[0]], slots[sources[1]])
         else:
@@ -50,15 +73,15 @@ def _run(steps: list[Instruction], slots: list[Any]) -> None:
 
 @lru_cache(maxsize=256)
 def _schedule(
-    outputs: tuple[Node, ...], variables: tuple[str, ...]
-) -> tuple[list[Node], list[tuple[int, int]], list[Instruction], list[Instruction], list[int]]:
-    nodes = walk(outputs)
+    written: tuple[Node, ...], variables: tuple[str, ...]
+) -> tuple[list[Node], list[tuple[int, int]], Steps, Steps, list[int]]:
+    nodes = walk(outputs := with_switches(written))
     slot = {node: index for index, node in enumerate(nodes)}
     varying = {node for node in nodes if node.name in variables}
     inputs = [(slot[node], variables.index(node.name)) for node in varying]
     last_use = {arg: node for node in nodes for arg in node.args if arg not in outputs}
-    once: list[Instruction] = []
-    each_call: list[Instruction] = []
+    once: list[tuple[int, Operation, tuple[int, ...]]] = []
+    each_call = once.copy()
     spare: list[int] = []
     for node in nodes:
         if not node.args:
@@ -69,5 +92,15 @@ def _schedule(
             # Writing over a spent array frees it, which keeps the work in the cache.
             spare += [slot[arg] for arg in used if last_use.get(arg) is node]
             slot[node] = spare.pop() if spare else slot[node]
-        (each_call if used else once).append((slot[node], OPERATIONS[node.op].compute, sources))
-    return nodes, inputs, once, each_call, [slot[node] for node in outputs]
+        (each_call if used else once).append((slot[node], OPERATIONS[node.op], sources))
+    needs_care = any(operation.careful for _, operation, _ in once + each_call)
+    first, later = (
+        Steps(
+            [(to, op.compute, sources) for to, op, sources in part],
+            [(to, op.careful or op.compute, sources) for to, op, sources in part]
+            if needs_care
+            else None,
+        )
+        for part in (once, each_call)
+    )
+    return nodes, inputs, first, later, [slot[node] for node in outputs]
