@@ -16,6 +16,7 @@ from typing import TypeVar
 from threadpoolctl import threadpool_limits
 
 from benchmarks.survey.families import FAMILIES
+from benchmarks.survey.scatter import FEWEST_SEEDS, Repeats, faults, ratio_table, repeat
 from benchmarks.survey.table import failure_line, summary, uneven_ranks
 from benchmarks.survey.verdicts import Outcome, Verdict, judge
 
@@ -37,7 +38,19 @@ def parse(arguments: list[str] | None) -> argparse.Namespace:
     add("--cap", type=float, default=10, help="CPU seconds for each solve (default: 10)")
     add("--again", action="store_true", help="compare with another seed, started at the truth")
     add("--save", type=Path, metavar="DIR", help="write each failure there as a project file")
+    add(
+        "--scatter",
+        type=int,
+        nargs="?",
+        const=20,
+        metavar="SEEDS",
+        help="instead, hold Monte Carlo errors against the scatter over seeds (default: 20)",
+    )
     options = parser.parse_args(arguments)
+    if options.scatter is not None and options.scatter < FEWEST_SEEDS:
+        parser.error(f"argument --scatter: needs at least {FEWEST_SEEDS} seeds")
+    if options.scatter and (options.again or options.save):
+        parser.error("argument --scatter: not allowed with --again or --save")
     if options.seed < 0:
         parser.error("argument --seed: must not be negative")
     return options
@@ -82,8 +95,20 @@ def survey(options: argparse.Namespace) -> bool:
     return all(each.verdict == Verdict.RIGHT for each in outcomes) and not uneven_ranks(outcomes)
 
 
+def repeated(options: argparse.Namespace, job: Job) -> Repeats:
+    return repeat(FAMILIES[job[0]].draw(job[1]), options.scatter, options.cap)
+
+
+def survey_scatter(options: argparse.Namespace) -> bool:
+    problems = [*each_of(repeated, options)]
+    found = [*faults(problems)]
+    print(*found, "", *ratio_table(problems), sep="\n")
+    return not found
+
+
 def main(arguments: list[str] | None = None) -> int:
-    return int(not survey(parse(arguments)))
+    options = parse(arguments)
+    return int(not (survey_scatter if options.scatter else survey)(options))
 
 
 if __name__ == "__main__":
