@@ -21,8 +21,17 @@ _PROBABILITY_SLACK, _EVIDENCE_SLACK = 0.003, 0.01
 
 def ranks(problem: Problem, result: Result) -> dict[str, float]:
     """The probability below the truth, in each marginal."""
-    truth = problem.truth.items()
-    return {name: result.marginals[name].probability(-math.inf, value) for name, value in truth}
+    return {
+        name: min(result.marginals[name].probability(-math.inf, value), 1.0)
+        for name, value in problem.truth.items()
+    }
+
+
+def faults_of(problem: Problem, result: Result) -> Iterator[str]:
+    yield from low_maximum(problem, result)
+    yield from extreme_ranks(problem, result)
+    if result.log_evidence is None:
+        yield "there is no ln Z, though every prior is proper"
 
 
 def low_maximum(problem: Problem, result: Result) -> Iterator[str]:
@@ -66,7 +75,7 @@ def disagreements(first: Result, second: Result) -> Iterator[str]:
     one, two = first.log_evidence, second.log_evidence
     error = math.hypot(first.log_evidence_error, second.log_evidence_error)
     if one is None or two is None:
-        yield "there is no ln Z, though every prior is proper"
+        yield "there is no ln Z when solved again"
     elif not abs(two - one) < _EVIDENCE_SLACK + _SIGMAS * error:
         yield f"ln Z moves by {two - one:+.3g} ± {error:.2g} when solved again"
 

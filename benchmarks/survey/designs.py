@@ -24,6 +24,15 @@ def geometric(low: float, high: float) -> Design:
     return lambda rng, rows: np.geomspace(low, high, rows)
 
 
+def bins(low: float, high: float) -> dict[str, Design]:
+    """The columns of an even histogram."""
+
+    def at(share: float) -> Design:
+        return lambda rng, rows: low + (high - low) * (np.arange(rows) + share) / rows
+
+    return {"x": at(0.5), "low": at(0), "high": at(1)}
+
+
 def nights(span: int, first: float = 0) -> Design:
     return lambda rng, rows: first + rng.choice(span, rows, False) + rng.normal(0, _NIGHT, rows)
 

@@ -7,7 +7,7 @@ from collections.abc import Callable
 
 import numpy as np
 
-from benchmarks.survey.designs import doses, even, geometric, nights, scattered, whole
+from benchmarks.survey.designs import bins, doses, even, geometric, nights, scattered, whole
 from benchmarks.survey.formulas import Array
 from benchmarks.survey.noises import (
     BINOMIAL,
@@ -75,6 +75,9 @@ _PERIODS = [
     Family("even-aliases", "c + K*sin(2*pi*f*x + phi)",
            dict(c=Flat(-10, 10), K=Flat(0, 10), f=Flat(0.02, 1.5), phi=PHASE),
            known(0.2, 15), even(0, 49), (50, 50)),
+    Family("two-planets", "c + K1*sin(2*pi*x/P1 + phi1) + K2*sin(2*pi*x/P2 + phi2)",
+           dict(c=Flat(-50, 50)) | each("K1 K2", Flat(0, 50)) | each("P1 P2", LogFlat(2, 200))
+           | each("phi1 phi2", PHASE), known(1, 30), nights(300), (30, 100)),
     Family("phase", "c + K*cos(2*x + phi)", dict(c=Flat(-10, 10), K=Flat(0, 10), phi=PHASE),
            known(0.2, 50), even(0, 10)),
     Family("periodic-dips", "b - d*exp(-(sin(pi*(x - t)/P)*P/pi)^2/0.02)",
@@ -106,6 +109,10 @@ _LINES = [
     Family("poisson-line", f"n0*(B + {line('', 'w')})",
            dict(B=Flat(0, 20), A=Flat(0, 100), m=Flat(600, 700), w=Flat(0.5, 10)),
            POISSON, even(600, 700), (80, 300), fixed=dict(n0=LogFlat(0.01, 10))),
+    Family("binned-line", "B + N*exp(-(x - m)^2/(2*w^2))/(w*sqrt(2*pi))",
+           dict(B=Flat(0, 100), N=LogFlat(1, 1e4), m=Flat(282, 293), w=Flat(0.1, 2)),
+           POISSON, rows=(15, 60), columns=bins(280, 295),
+           meant="B*(high - low) + N/2*(erf((high - m)/w/sqrt(2)) - erf((low - m)/w/sqrt(2)))"),
     Family("resonance-ghz", "b - A/(1 + ((x - f0)/g)^2)",
            dict(b=Flat(0, 2), A=Flat(-10, 10), f0=Flat(4e9, 6e9), g=LogFlat(1e4, 1e8),
                 s=LogFlat(0.01, 1)),
@@ -172,6 +179,9 @@ _CURVES = [
            BINOMIAL, geometric(0.01, 100), (10, 20), columns=dict(trials=whole(3, 30))),
     Family("arrhenius", "A*exp(-Ea/(8.314*x))", dict(A=LogFlat(1, 1e30), Ea=Flat(0, 3e5)),
            known(1e-3, 0.3), even(300, 340), (10, 30), keep=reaching(0.1, 10)),
+    Family("arrhenius-offset", "b + A*exp(-Ea/(8.314*x))",
+           dict(b=Flat(-1, 1), A=LogFlat(1, 1e20), Ea=Flat(0, 2e5), s=LogFlat(0.01, 0.5)),
+           UNKNOWN, even(300, 400), (10, 30), keep=reaching(3, 100)),
     Family("outbreak", "N*exp(r*x)", dict(N=LogFlat(0.1, 1000), r=Flat(-0.3, 0.3),
            k=LogFlat(0.3, 100)), OVERDISPERSED, even(0, 30), (15, 60)),
 ]

@@ -38,6 +38,7 @@ class Noise:
 
     def typed(self, formula: str | tuple[str, ...], columns: Values, y: Array) -> dict[str, Any]:
         model = {"expected": formula, "noise": self.law, "width": self.width}
+        model["integrate"] = "low" in columns
         return {"model": model, "data": {"values": {**columns, "y": y}}}
 
     def _arguments(self, formula: str | tuple[str, ...], values: Values) -> list[Array]:

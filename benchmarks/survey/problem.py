@@ -34,7 +34,7 @@ class Family:
     columns: dict[str, Design] = field(default_factory=dict)
     fixed: dict[str, Prior] = field(default_factory=dict)  # drawn, and then told to the fit
     keep: Callable[[Array], bool] = lambda y: True
-    meant: str = ""  # the formula for numpy, where the typed one gives it 0 × NaN
+    meant: str = ""  # the formula for numpy, where the typed one is integrated or has 0 × NaN
 
     def draw(self, seed: int) -> "Problem":
         rng = np.random.default_rng([zlib.crc32(self.name.encode()), seed])

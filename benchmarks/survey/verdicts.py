@@ -8,7 +8,7 @@ from pathlib import Path
 
 from bayesgui import ImproperPosteriorError, InputError, Project, Result, solve
 from bayesgui.inference.control import CancelledError, cancelled_when
-from benchmarks.survey.checks import disagreements, extreme_ranks, low_maximum, ranks
+from benchmarks.survey.checks import disagreements, faults_of, ranks
 from benchmarks.survey.problem import Problem
 
 
@@ -64,7 +64,7 @@ def judge(problem: Problem, cap: float, again: bool = False) -> Outcome:
     name, seed, result = problem.family.name, problem.seed, first.result
     if result is None:
         return Outcome(name, seed, first.failure, first.seconds, first.reason)
-    faults = [*low_maximum(problem, result), *extreme_ranks(problem, result)]
+    faults = [*faults_of(problem, result)]
     if first.failure:
         return Outcome(name, seed, first.failure, first.seconds, "; ".join(faults))
     verdict = Verdict.WRONG if faults else Verdict.RIGHT

@@ -55,6 +55,7 @@ def refused(result):
         (off_the_peak, Verdict.WRONG, "below the truth"),
         (lambda result: moved(result, 9), Verdict.WRONG, "below it"),
         (lambda result: moved(result, -9), Verdict.WRONG, "above it"),
+        (lambda result: replace(result, log_mass=np.nan), Verdict.WRONG, "no ln Z"),
         (doubted, Verdict.NOT_CONVERGED, "below it"),
         (refused, Verdict.REFUSED, "no."),
         (lambda result: 1 / 0, Verdict.CRASHED, "ZeroDivisionError"),
