@@ -82,7 +82,7 @@ def marginal_plot(
                 "Gaussian approximation",
             )
         )
-    if context.shows("profile") and context.result.progress == 1:
+    if context.shows("profile"):
         marks.append(profile_curve(context, context.result, name, axis, each.top / top))
     floor = 0.0
     if conditional:

@@ -5,6 +5,7 @@ from functools import partial
 
 from PySide6.QtWidgets import QApplication
 
+from bayesgui.figures.catalogue import page_name
 from bayesgui.files.lessons import lesson_files, lesson_title
 from bayesgui.files.project_file import load
 from bayesgui.files.storage import write_file
@@ -16,12 +17,15 @@ from bayesgui.gui.session.settings import recent_files
 from bayesgui.gui.shell import help_dialogs
 from bayesgui.gui.shell.menus import Command
 from bayesgui.gui.shell.window import MainWindow
+from bayesgui.inference.result import Result
 from bayesgui.model.project import MAX_RIVALS, Project
 from bayesgui.report.draws import draws_csv
 from bayesgui.report.markup import table_text
 from bayesgui.report.rivals import rivals_table_text
 from bayesgui.report.text import result_text
 from bayesgui.studies.rivals import Rivalry
+
+_TABLES = "Markdown (*.md);;LaTeX (*.tex);;CSV (*.csv)"
 
 
 def _overlay(feature: str, title: str, shortcut: str = "") -> Command[MainWindow]:
@@ -55,19 +59,26 @@ def _reset_view(window: MainWindow) -> None:
     window.document.edit(window.project.with_view(ranges={}, slices={}, between=None, only=""))
 
 
-def _copy_result(window: MainWindow) -> None:
-    if result := window.current_result():
-        QApplication.clipboard().setText(result_text(result))
+def _final(use: Callable[[MainWindow, Result], object]) -> Callable[[MainWindow], None]:
+    """A way out for the numbers. Asked for twice while it waits, it still happens once."""
+    return lambda window: window.with_result(use)
+
+
+def _drawn(use: Callable[[MainWindow], object]) -> Callable[[MainWindow], None]:
+    """A way out for the plots."""
+    return lambda window: window.with_figure(use)
+
+
+def _copy_result(_: MainWindow, result: Result) -> None:
+    QApplication.clipboard().setText(result_text(result))
 
 
 def _export_figure(window: MainWindow) -> None:
-    if window.shows_current_figure():
-        ExportDialog(window, window.plot_area.canvas, window.file_actions.ask_to_save).open()
+    ExportDialog(window, window.plot_area.canvas, window.file_actions.ask_to_save).open()
 
 
 def _copy_figure(window: MainWindow) -> None:
-    if window.shows_current_figure():
-        copy_figure(window.plot_area.canvas, window.theme)
+    copy_figure(window.plot_area.canvas, window.theme)
 
 
 def _export_text(window: MainWindow, kinds: str, write: Callable[[str], str]) -> None:
@@ -78,27 +89,34 @@ def _export_text(window: MainWindow, kinds: str, write: Callable[[str], str]) ->
 
 
 def _export_table(window: MainWindow) -> None:
-    kinds = "Markdown (*.md);;LaTeX (*.tex);;CSV (*.csv)"
+    if page_name(window.project) == "rivals":
+        window.with_figure(_export_rivals)
+    else:
+        window.with_result(_export_results)
+
+
+def _export_rivals(window: MainWindow) -> None:
     if window.display and isinstance(found := window.display.findings, Rivalry):
-        if window.shows_current_figure():
-            _export_text(window, kinds, partial(rivals_table_text, found, window.project.title))
-    elif result := window.current_result():
-        _export_text(window, kinds, partial(table_text, result))
+        _export_text(window, _TABLES, partial(rivals_table_text, found, window.project.title))
+    else:
+        window.with_result(_export_results)
+
+
+def _export_results(window: MainWindow, result: Result) -> None:
+    _export_text(window, _TABLES, partial(table_text, window.shown or result))
 
 
 def _export_curves(window: MainWindow) -> None:
-    if window.shows_current_figure():
-        sheet = curves_sheet(window.plot_area.canvas.figure)
-        _export_text(window, "CSV (*.csv)", lambda _: sheet.csv())
+    sheet = curves_sheet(window.plot_area.canvas.figure)
+    _export_text(window, "CSV (*.csv)", lambda _: sheet.csv())
 
 
-def _export_draws(window: MainWindow) -> None:
-    if result := window.current_result():
-        _export_text(window, "CSV (*.csv)", lambda _: draws_csv(result))
+def _export_draws(window: MainWindow, result: Result) -> None:
+    _export_text(window, "CSV (*.csv)", lambda _: draws_csv(result))
 
 
-def _pin(window: MainWindow) -> None:
-    window.set_pinned((*window.pinned[-3:], window.result) if window.result else window.pinned)
+def _pin(window: MainWindow, result: Result) -> None:
+    window.set_pinned((*window.pinned[-3:], window.shown or result))
 
 
 def _step(move: int) -> Callable[[MainWindow], None]:
@@ -128,10 +146,10 @@ COMMANDS: list[Command[MainWindow]] = [
     Command("File/Open…", lambda w: w.file_actions.choose(), "Ctrl+O"),
     Command("File/Save", lambda w: w.file_actions.save(), "Ctrl+S", starts_group=True),
     Command("File/Save as…", lambda w: w.file_actions.save_as(), "Ctrl+Shift+S"),
-    Command("File/Export figure…", _export_figure, "Ctrl+E", starts_group=True),
+    Command("File/Export figure…", _drawn(_export_figure), "Ctrl+E", starts_group=True),
     Command("File/Export results table…", _export_table),
-    Command("File/Export curves…", _export_curves),
-    Command("File/Export draws…", _export_draws),
+    Command("File/Export curves…", _drawn(_export_curves)),
+    Command("File/Export draws…", _final(_export_draws)),
     Command("File/Quit", lambda w: w.quit(), "Ctrl+Q", starts_group=True),
     Command(
         "Edit/Undo", lambda w: w.document.undo(), "Ctrl+Z", enabled=lambda w: w.document.can_undo
@@ -149,8 +167,8 @@ COMMANDS: list[Command[MainWindow]] = [
         enabled=lambda w: w.project.has_model and len(w.project.rivals) < MAX_RIVALS,
         starts_group=True,
     ),
-    Command("Edit/Copy result", _copy_result, "Ctrl+Alt+C", starts_group=True),
-    Command("Edit/Copy figure", _copy_figure, "Ctrl+Shift+C"),
+    Command("Edit/Copy result", _final(_copy_result), "Ctrl+Alt+C", starts_group=True),
+    Command("Edit/Copy figure", _drawn(_copy_figure), "Ctrl+Shift+C"),
     Command("Edit/Paste data", lambda w: w.file_actions.paste(), "Ctrl+V"),
     Command("Edit/Data table…", lambda w: w.data_actions.edit()),
     Command(
@@ -182,7 +200,7 @@ COMMANDS: list[Command[MainWindow]] = [
         starts_group=True,
     ),
     Command("View/Reset zoom and slices", _reset_view, "Ctrl+0"),
-    Command("View/Pin this result", _pin, "Ctrl+P", starts_group=True),
+    Command("View/Pin this result", _final(_pin), "Ctrl+P", starts_group=True),
     Command(
         "View/Clear pinned results",
         lambda w: w.set_pinned(()),

@@ -24,14 +24,15 @@ class PlotArea(QWidget):
         self.note = label(wrap=True)
         self.note.setTextInteractionFlags(Qt.TextInteractionFlag.TextSelectableByMouse)
         self.readout = label(kind="muted")
+        self.status = label(kind="muted")
         self.progress = QProgressBar(textVisible=False)
         self.cancel = described(QPushButton("Cancel"), "Cancel", "Stop computing")
         self.footer = QWidget()
         self.footer.setFixedHeight(22)
         footer = QHBoxLayout(self.footer)
         footer.setContentsMargins(12, 0, 10, 1)
-        for widget in (squeezable(self.readout), self.progress, self.cancel):
-            footer.addWidget(widget, int(widget is not self.cancel))
+        for widget in (squeezable(self.readout), self.status, self.progress, self.cancel):
+            footer.addWidget(widget, int(widget in (self.readout, self.progress)))
         self.words = QWidget()
         below = QVBoxLayout(self.words)
         below.setContentsMargins(14, 0, 14, 0)
@@ -56,10 +57,11 @@ class PlotArea(QWidget):
         self.note.setVisible(bool(self.note.text()))
         self.canvas.show_figure(figure)
 
-    def show_progress(self, fraction: float | None) -> None:
+    def show_progress(self, fraction: float | None, status: str = "") -> None:
         """1 hides it, and None is for work of unknown length."""
         if fraction == 1 and self.progress.isHidden():
             return
+        self.status.setText(status)
         self.progress.setVisible(fraction != 1)
         self.cancel.setVisible(fraction != 1)
         self.progress.setRange(0, 0 if fraction is None else 100)

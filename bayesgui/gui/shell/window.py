@@ -1,5 +1,6 @@
 """The main window. It sends each project to the worker, and each scene to the panels."""
 
+from collections.abc import Callable
 from functools import partial
 from pathlib import Path
 
@@ -31,6 +32,7 @@ from bayesgui.model.errors import InputError
 from bayesgui.model.project import Project
 
 LATE_MS = 120  # a picture that is behind the controls for this long is marked as stale
+BRIEF_MS = 150  # a check of the result that ends within this is not announced
 
 
 class MainWindow(QMainWindow):
@@ -49,20 +51,25 @@ class MainWindow(QMainWindow):
         self.document = Document(project, self)
         self.display: Display | None = None
         self.result: Result | None = None
+        self.shown: Result | None = None
         self.pinned: tuple[Result, ...] = ()
         self.theme = next((name for name in THEMES if name == settings().value("theme")), "light")
         self._builder, self._worker = DisplayBuilder(), Worker(self)
         self._late = QTimer(self, singleShot=True, interval=LATE_MS)
-        self.arrival = Arrival(self, self._rows_in_use, lambda: self.settled)
-        self._drawn = project
+        self._brief = QTimer(self, singleShot=True, interval=BRIEF_MS)
+        self.arrival = Arrival(self, self._rows_in_use, lambda: self.settled or self.checking)
+        self._drawn = self._awaited = project
+        # Copies and exports that were asked for before the result was final.
+        self._waiting: dict[object, Callable[[], None]] = {}
         self._closed_by_script = False
-        self._done, self._opened = 0, -1
+        self._done, self._pictured, self._opened = 0, 0, -1
         self._rejection: InputError | None = None
         self._explaining: Form | None = None
         self._worker.produced.connect(self._show_display)
         self._worker.finished.connect(self._finish)
         self._worker.failed.connect(self._fail)
         self._late.timeout.connect(self._show_lateness)
+        self._brief.timeout.connect(self._show_work)
         self.document.changed.connect(self._follow)
         self.document.replaced.connect(self.arrival.stop)
         self.arrival.changed.connect(self._follow)
@@ -80,31 +87,35 @@ class MainWindow(QMainWindow):
         """Whether everything on screen belongs to the project as it is now."""
         return self._done == self._worker.latest
 
+    @property
+    def checking(self) -> bool:
+        """Whether the picture is of the project as it is now, but its result is not yet final."""
+        early = self.result is not None and self.result.progress < 1
+        return early and self._pictured == self._worker.latest and not self.settled
+
     def current_result(self) -> Result | None:
-        """The result, if it belongs to the project as it is now. If not, the user is told."""
-        if (
-            self.result
-            and self.result.progress == 1
-            and self.result.project.same_work(self.project)
-        ):
-            return self.result
-        self.plot_area.notice.say("There is no result for the project as it is now.")
+        """The final result of the project as it is now, if that is at hand."""
+        result = self.result
+        if result and result.progress == 1 and result.project.same_work(self.project):
+            return result
         return None
 
-    def shows_current_figure(self) -> bool:
-        """If not, the user is told."""
-        figure = (
-            self.display.figure if self.display and self.settled and not self._rejection else None
-        )
-        if (
-            figure
-            and figure.progress == 1
-            and self.display
-            and self.display.project is self.project
-        ):
-            return True
-        self.plot_area.notice.say("The plots are not yet those of the project as it is now.")
-        return False
+    def with_result(self, use: Callable[["MainWindow", Result], object]) -> None:
+        """As soon as the result is final. If there will be none, the user is told."""
+        if result := self.current_result():
+            use(self, result)
+        else:
+            missing = "There is no result for the project as it is now."
+            self._wait(use, partial(self.with_result, use), missing)
+
+    def with_figure(self, use: Callable[["MainWindow"], object]) -> None:
+        """As soon as the plots are final. If they will not be, the user is told."""
+        shown = self.display if self.settled and not self._rejection else None
+        if shown and shown.figure and shown.progress == 1 and shown.project is self.project:
+            use(self)
+        else:
+            missing = "The plots are not yet those of the project as it is now."
+            self._wait(use, partial(self.with_figure, use), missing)
 
     def set_theme(self, name: str, remember: bool = True) -> None:
         if remember:
@@ -136,6 +147,8 @@ class MainWindow(QMainWindow):
             return
         self.arrival.stop()
         self._late.stop()
+        self._brief.stop()
+        self._waiting = {}
         self.answer.algorithm.play.setChecked(False)
         self.file_actions.recovery.close()
         for worker in self.findChildren(Worker):
@@ -165,8 +178,24 @@ class MainWindow(QMainWindow):
             self.file_actions.recovery.discard()
         return agreed
 
+    def _wait(self, key: object, again: Callable[[], None], missing: str) -> None:
+        if self.settled or self._rejection or self.arrival.playing:
+            self.plot_area.notice.say(missing)
+            return
+        self._waiting[key], self._awaited = again, self.project
+        self._show_work()
+
+    def _stop_waiting(self) -> None:
+        """Each request is met, or else refused aloud."""
+        waiting, self._waiting = self._waiting, {}
+        for again in waiting.values():
+            again()
+
     def _rows_in_use(self) -> int:
-        terms = result.target.problem.terms if (result := self.current_result()) else ()
+        if not (self.result and self.result.project.same_work(self.project)):
+            self.plot_area.notice.say("There is no result for the project as it is now.")
+            return 0
+        terms = self.result.target.problem.terms
         return sum(term.data.y.size for term in terms if term.name == focus_of(self.project))
 
     def _build(self) -> None:
@@ -195,6 +224,7 @@ class MainWindow(QMainWindow):
         self.question.data.covariance_wanted.connect(self.data_actions.choose_covariance)
         self.question.datasets.file_wanted.connect(self.data_actions.add_file)
         self.question.datasets.table_wanted.connect(self.data_actions.add_typed)
+        self.plot_area.table.copy_wanted.connect(partial(self.with_figure, _copy_table))
         self.plot_area.cancel.clicked.connect(self._cancel)
         self.resize(self.screen().availableSize().boundedTo(QSize(1400, 860)))
         self.plot_area.canvas.setFocus(Qt.FocusReason.OtherFocusReason)
@@ -204,6 +234,12 @@ class MainWindow(QMainWindow):
         self._rejection = None
         if self._opened != document.opened:
             self.pinned = ()
+        if self._waiting and not self._awaited.same_work(document.project):
+            self._waiting = {}
+            self.plot_area.notice.say(
+                "The project changed before its result was final, so nothing was copied, "
+                "exported or pinned."
+            )
         shown, moving = (
             self.arrival.shown(document.project),
             document.dragging or self.arrival.playing,
@@ -242,7 +278,7 @@ class MainWindow(QMainWindow):
         if self._rejection or not (current or display.figure):
             return
         self._late.stop() if current else self._late.start()
-        self.display = display
+        before, self.display = self.display, display
         fault = display.fault if isinstance(display.fault, InputError) else None
         aside = (
             str(display.fault)
@@ -254,12 +290,20 @@ class MainWindow(QMainWindow):
             self.plot_area.show_progress(1)
             self._mark_stale(fault)
             return
-        self.result, self._drawn = display.result, display.project
+        self.result, self.shown, self._drawn = display.result, display.shown, display.project
         self._allow_dragging()
         self.plot_area.set_stale(False, aside)
-        self.plot_area.show_figure(display.figure)
-        self.plot_area.show_progress(display.figure.progress)
-        self.answer.result.show_numbers(display.result, THEMES[self.theme])
+        if not (before and before.figure is display.figure):
+            self.plot_area.show_figure(display.figure)
+        again, self._pictured = self._pictured == number, number
+        if not display.result or display.result.progress == 1:
+            self._brief.stop()
+            self.plot_area.show_progress(display.progress)
+        elif again and not self._brief.isActive():
+            self._show_work()
+        elif not again:
+            self._brief.start()
+        self.answer.result.show_numbers(display.shown, THEMES[self.theme])
         if display.project.steps is self.project.steps:
             self.answer.lesson.show_display(display, self.presentation.text_style())
         self.answer.algorithm.note_end(display.figure.ended and current)
@@ -274,6 +318,7 @@ class MainWindow(QMainWindow):
             self._late.stop()
             self.plot_area.show_progress(1)
             self.question.model.typeset(self.project, THEMES[self.theme].ink)
+            self._stop_waiting()
 
     def _fail(self) -> None:
         self._mark_stale(InputError("this project could not be computed."))
@@ -290,11 +335,21 @@ class MainWindow(QMainWindow):
         self.plot_area.stale.say(
             "Cancelled, so this is not the final result.", ("Compute", self._follow)
         )
+        self._stop_waiting()
+
+    def _show_work(self) -> None:
+        if self.checking and self.display:
+            words = "Still checking: this result may change."
+            self.plot_area.show_progress(self.display.progress, words)
+            self.question.model.typeset(self.project, THEMES[self.theme].ink)
+        if self._waiting and not self.settled:
+            self.plot_area.show_progress(None, "Waiting for the final result…")
 
     def _show_lateness(self) -> None:
         if not self.settled:
             self._mark_stale(self._rejection)
             self.plot_area.show_progress(None)
+            self._show_work()
 
     def _mark_stale(self, fault: InputError | None) -> None:
         reason = ""
@@ -304,8 +359,8 @@ class MainWindow(QMainWindow):
             ) + f"Problem in {fault}"
             reason = reason if fault.key else reason.replace("Problem in ", "Problem: ", 1)
         self.plot_area.set_stale(True, reason)
-        if self.result:
-            self.answer.result.show_numbers(self.result, THEMES[self.theme], stale=True)
+        if self.shown:
+            self.answer.result.show_numbers(self.shown, THEMES[self.theme], stale=True)
 
     def _explain(self, fault: InputError | None) -> None:
         """Put the reason beside the field at fault."""
@@ -327,3 +382,8 @@ class MainWindow(QMainWindow):
         for form in forms:
             form.show_fault(reason if form is owner else "")
         self._explaining = owner
+
+
+def _copy_table(window: MainWindow) -> None:
+    if sheet := window.plot_area.table.sheet:
+        QApplication.clipboard().setText(sheet.csv("\t"))

@@ -1,8 +1,8 @@
 """A table under the plots."""
 
-from PySide6.QtCore import Qt
+from PySide6.QtCore import Qt, Signal
 from PySide6.QtGui import QKeyEvent, QKeySequence
-from PySide6.QtWidgets import QApplication, QHeaderView, QTableWidget, QTableWidgetItem
+from PySide6.QtWidgets import QHeaderView, QTableWidget, QTableWidgetItem
 
 from bayesgui.gui.guard import guarded
 from bayesgui.report.sheet import Sheet
@@ -11,6 +11,8 @@ VISIBLE_ROWS = 6
 
 
 class SheetView(QTableWidget):
+    copy_wanted = Signal()
+
     def __init__(self) -> None:
         super().__init__()
         self.sheet: Sheet | None = None
@@ -70,6 +72,6 @@ class SheetView(QTableWidget):
     @guarded
     def keyPressEvent(self, event: QKeyEvent) -> None:
         if self.sheet and event.matches(QKeySequence.StandardKey.Copy):
-            QApplication.clipboard().setText(self.sheet.csv("\t"))
+            self.copy_wanted.emit()
         else:
             super().keyPressEvent(event)

@@ -28,7 +28,9 @@ class Limits:
 
 
 def limits_study(result: Result, memory: Memory) -> Study[Limits]:
-    known = memory.recall("limits", result.project, lambda: Limits(compare(result)))
+    # The audit may replace a project's first posterior.
+    label = "limits", result.posterior
+    known = memory.recall(label, result.project, lambda: Limits(compare(result)))
     if known.repeated is None:
         yield Interim(Limits(known.comparison), 0.5)
         repeats = Repeats(result.project)
