@@ -1,9 +1,16 @@
 """Where each row is: its x, and the edges of its bin."""
 
 import numpy as np
+from numpy.lib.stride_tricks import sliding_window_view
 
 from bayesgui.model.data.table import Columns
 from bayesgui.model.errors import InputError
+from bayesgui.model.formula.expression import Array
+
+_ROUNDING = 0.02  # the most that rounding moves an x, as a fraction of its bin and of itself
+_LAST_DIGITS = 2e-15  # of an x: what arithmetic alone does to it
+_ZERO = 1e-4  # of a bin: a smaller x is zero, rounded
+_NEIGHBOURS = 4  # gaps on each side, among which one is a bin's width
 
 
 def _placed(columns: Columns) -> Columns:
@@ -35,14 +42,36 @@ def with_positions(columns: Columns, needs_edges: bool) -> Columns:
         if (columns["low"] >= columns["high"]).any():
             raise InputError("each bin's low edge must lie below its high edge.", "data")
         return columns
-    order = np.argsort(columns["x"])
-    x = columns["x"][order]
-    if x.size < 2 or not (np.diff(x) > 0).all():
+    x, rank = _distinct(columns["x"])
+    if x.size < 2 or not np.isfinite(x).all():
         raise InputError(
             "bin edges need two or more different x, or columns 'low' and 'high'.",
             "model.integrate",
         )
     middle = (x[1:] + x[:-1]) / 2
     edges = np.concatenate([[2 * x[0] - middle[0]], middle, [2 * x[-1] - middle[-1]]])
-    rank = np.argsort(order)
     return columns | {"low": edges[:-1][rank], "high": edges[1:][rank]}
+
+
+@np.errstate(all="ignore")
+def _distinct(x: Array) -> tuple[Array, np.ndarray]:
+    """The different x in order, and which each row has. Those apart only by rounding are one."""
+    x, rank = np.unique(x, return_inverse=True)
+    if x.size < 3:
+        return x, rank
+    gaps = np.diff(x)
+    widest = sliding_window_view(np.pad(gaps, _NEIGHBOURS), 2 * _NEIGHBOURS + 1).max(axis=1)
+    last_digits = gaps <= _LAST_DIGITS * np.abs(x[1:])
+    joined = last_digits | (gaps <= _ROUNDING * widest)
+    if not joined.any():
+        return x, rank
+    # A run of close values is one x if it is short beside the gaps at its ends, and beside itself.
+    first = np.flatnonzero(np.append(True, ~joined))
+    last = np.append(first[1:], x.size) - 1
+    around = np.pad(gaps, 1, constant_values=np.inf)
+    room = np.minimum(around[first], around[last + 1])
+    size = np.maximum(np.abs(x[first]), _ZERO * room)
+    short = x[last] - x[first] <= _ROUNDING * np.minimum(room, size)
+    joined &= last_digits | np.repeat(short, last - first + 1)[1:]
+    group = np.append(0, np.cumsum(~joined))
+    return np.bincount(group, x) / np.bincount(group), group[rank]
