@@ -7,6 +7,7 @@ from graphlib import CycleError, TopologicalSorter
 from bayesgui.model.data.binning import POSITIONS, Merging
 from bayesgui.model.errors import InputError, blame, suggestion
 from bayesgui.model.formula.expression import ZERO, Node, call, names_in, substitute, symbol
+from bayesgui.model.formula.overflow import without_overflow
 from bayesgui.model.formula.parser import parse
 from bayesgui.model.formula.spellings import as_meant, has_usual_meaning
 from bayesgui.model.laws.catalogue import law_of, parse_noise
@@ -146,10 +147,13 @@ def _equations(
     named = {name: read(text, f"derived.{name}") for name, text in derived}
     named |= {name: read(text, f"model.where.{name}") for name, text in where}
     expanded = _expand(named)
-    components = tuple(substitute(term, expanded) for term in _terms(mean, 6))
-    mean = substitute(mean, expanded)
-    arguments = {key: substitute(node, expanded) for key, node in arguments.items()}
-    quantities = {name: expanded[name] for name, _ in derived}
+
+    def whole(node: Node) -> Node:
+        return without_overflow(substitute(node, expanded))
+
+    components, mean = tuple(map(whole, _terms(mean, 6))), whole(mean)
+    arguments = {key: whole(node) for key, node in arguments.items()}
+    quantities = {name: whole(symbol(name)) for name, _ in derived}
     inputs = frozenset(names_in(mean, *arguments.values()))
     return Equations(law_of(noise), mean, arguments, quantities, spelt, inputs, components)
 

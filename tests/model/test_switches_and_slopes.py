@@ -5,9 +5,13 @@ from itertools import permutations, product
 import numpy as np
 import pytest
 
+from bayesgui import Project, solve
+from bayesgui.inference.target import Target
 from bayesgui.model.formula.expression import ZERO, derivative, names_in, number, symbol
 from bayesgui.model.formula.parser import parse
 from bayesgui.model.formula.program import Program, evaluate
+from bayesgui.model.problem import formulate
+from tests.helpers import project
 
 X = np.arange(8.0)
 AT = {"A": 2.0, "t": 3.4, "b": 0.6}
@@ -109,3 +113,41 @@ def test_slopes_that_are_finite_in_truth_match_differences(text):
 def test_the_slope_along_a_direction_is_the_weighted_sum_of_slopes():
     slope = derivative(parse("A*x+b^2+t"), (("A", number(2)), ("b", symbol("w"))))
     assert evaluate(slope, AT | {"x": X, "w": 5.0}) == pytest.approx(2 * X + 6)
+
+
+@pytest.mark.parametrize(
+    ("model", "data"),
+    [
+        ({"noise": "poisson"}, {}),
+        ({"noise": "gaussian", "width": "1 + b*rise"}, {}),
+        ({"noise": "poisson", "integrate": True}, {}),
+        ({"noise": "poisson", "integrate": True}, {"events": "x", "range": [-1, 8]}),
+    ],
+)
+def test_a_switched_term_expands_as_the_same_model_written_with_max(model, data):
+    def expanded(rise):
+        written = Project(
+            model=model | {"expected": "1 + A*rise", "where": {"on": "step(x-t)", "rise": rise}},
+            data=data | {"values": {"x": X, "y": X}},
+            parameters={name: {"min": 0} for name in AT},
+        )
+        with np.errstate(all="ignore"):
+            return Target(formulate(written)).expand(np.array([[2, 3.4, 1.6]]))
+
+    found, truth = expanded("(x-t)^b*on"), expanded("max(x-t, 1e-30)^b*on")
+    assert np.abs(truth.fisher).min() > 0
+    assert found.packed == pytest.approx(truth.packed)
+
+
+def test_a_threshold_on_the_edge_of_a_bin_leaves_the_bins_finite():
+    onset = project("A*step(x-t)/sqrt(x-t)", {"A": {}, "t": 2.5}, x=X, y=X)
+    term = formulate(onset.with_model(integrate=True), bin_order=108).terms[0]
+    exact = 2 * np.diff(np.sqrt(np.maximum(np.arange(9) - 3, 0)))
+    assert term.fitted({"A": 1.0, "t": 2.5})["mean"] == pytest.approx(exact, rel=0.005)
+
+
+def test_step_switches_off_a_term_in_a_prior_and_in_a_derived_quantity():
+    prior = {"min": -1, "max": 1, "prior": "density(1 + 1.5*sqrt(a)*step(a))"}
+    result = solve(project("1", {"a": prior}, derived={"root": "sqrt(a)*step(a)"}))
+    assert result.marginals["a"].mean == pytest.approx(0.6 / 3, abs=1e-3)
+    assert result.marginals["root"].mean == pytest.approx((2 / 3 + 0.75) / 3, abs=2e-3)

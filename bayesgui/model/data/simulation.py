@@ -14,6 +14,7 @@ from bayesgui.model.data.table import CENSORED, MAX_POINTS, Columns, Table
 from bayesgui.model.equations import Equations, equations, unknown_name
 from bayesgui.model.errors import InputError, in_dataset
 from bayesgui.model.formula.expression import Array, special
+from bayesgui.model.formula.limits import with_limits
 from bayesgui.model.formula.program import evaluate
 from bayesgui.model.laws.counts import MAX_COUNT
 from bayesgui.model.project import Project
@@ -61,7 +62,7 @@ def _simulate(project: Project, simulation: Simulation) -> Table:
     if data.covariance:
         data.covariance.cut(np.ones(x.size, dtype=bool))
     given = {
-        key: np.broadcast_to(evaluate(node, constants | truth), x.shape)
+        key: np.broadcast_to(evaluate(with_limits(node, rows, truth), constants | truth), x.shape)
         for key, node in ({"mean": mean} | formulas.arguments).items()
     }
     _check_possible(formulas, given, x)

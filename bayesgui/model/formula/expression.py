@@ -13,6 +13,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 Array: TypeAlias = NDArray[np.float64]
+_LARGEST_EXPONENT = 300.0  # whose exponential can still be squared
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -193,6 +194,10 @@ def _voigt_slopes(a: Node, b: Node) -> tuple[Node, Node, Node]:
     return (a * real - b * imaginary) * -2, rise, -rise
 
 
+def _logistic(a: Node) -> Node:
+    return ONE / (call("exp", -a) + 1)
+
+
 def _pick(first: Node) -> tuple[Node, Node]:
     return first, ONE - first
 
@@ -251,6 +256,10 @@ OPERATIONS = FUNCTIONS | {
     "^": Operation(_power, lambda r, a, b: (chain(b, a ** (b - 1)), chain(r, log(a + 1e-300)))),
     "chain": Operation(np.multiply, lambda r, a, b: (b, a), careful=_zero_wins),
     "switched": Operation(lambda a, on: a, None, careful=lambda a, on: np.where(on == 0, 0.0, a)),
+    "is_zero": Operation(lambda a: np.equal(a, 0) * 1.0, lambda r, a: (ZERO,)),
+    # For an exponent in a formula that has levelled off by then, where its slope is of no account.
+    "held": Operation(lambda a: np.minimum(a, _LARGEST_EXPONENT), lambda r, a: (ONE,)),
+    "log_add_exp": Operation(np.logaddexp, lambda r, a, b: (_logistic(a - b), _logistic(b - a))),
     "neg": Operation(np.negative, lambda r, a: (-ONE,)),
     "sum": Operation(_weighted_sum, None),
     "bins": Operation(_bin_sum, None),

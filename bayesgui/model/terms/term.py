@@ -1,5 +1,6 @@
 """What every kind of term has."""
 
+import math
 from abc import ABC, abstractmethod
 from collections.abc import Mapping
 from dataclasses import dataclass
@@ -13,6 +14,7 @@ from bayesgui.model.data.bin_integral import binned
 from bayesgui.model.data.observations import Observations
 from bayesgui.model.equations import equations
 from bayesgui.model.formula.expression import Array, Direction, Node, substitute, symbol
+from bayesgui.model.formula.limits import with_limits
 from bayesgui.model.formula.program import Program
 from bayesgui.model.laws.law import Arrays
 from bayesgui.model.project import Project
@@ -43,10 +45,13 @@ class Term(ABC):
         self.formulas = equations(project)
         self.law = self.formulas.law
         # Each row's expected value, and with it the law's other arguments.
-        self.mean, fine = self.formulas.mean, dict[str, Array]()
+        written, fine = {"mean": self.formulas.mean} | self.formulas.arguments, dict[str, Array]()
+        values = _ordinary_values(project)
+        self.given = {key: with_limits(node, data.columns, values) for key, node in written.items()}
+        self.curve = self.given["mean"]  # as a function of x, even if it is then integrated
         if project.model.integrate and data.y.size:
-            self.mean, fine = binned(self.mean, data.columns, bin_order)
-        self.given = {"mean": self.mean} | self.formulas.arguments
+            self.given["mean"], fine = binned(written["mean"], data.columns, bin_order)
+        self.mean = self.given["mean"]
         own = {DATUM.name: data.y, ONES.name: np.ones(data.y.size)}
         self.constants: dict[str, NDArray[Any]] = data.columns | fine | own
 
@@ -112,6 +117,17 @@ class Term(ABC):
     @property
     def _prefix(self) -> str:
         return f"{self.name}: " if self.name else ""
+
+
+def _ordinary_values(project: Project) -> dict[str, float]:
+    """With each free parameter within its bounds, at a value where nothing cancels by chance."""
+    values = project.known_values.copy()
+    for k, name in enumerate(project.free):
+        parameter, fraction = project.parameters[name], 1 / math.sqrt(k + math.e)
+        low = parameter.min if math.isfinite(parameter.min) else min(parameter.max - 1, 0)
+        high = parameter.max if math.isfinite(parameter.max) else max(low, 0) + abs(low) + 1
+        values[name] = low * (1 - fraction) + high * fraction
+    return values
 
 
 @lru_cache(maxsize=4096)
