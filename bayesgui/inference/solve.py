@@ -23,6 +23,7 @@ from bayesgui.inference.search.modes import find_modes
 from bayesgui.inference.search.peak import describe_peak
 from bayesgui.inference.summaries.doubts import peak_doubts
 from bayesgui.inference.summaries.goodness import fit_doubts
+from bayesgui.inference.summaries.undefined import undefined_doubts
 from bayesgui.inference.tails import Tails
 from bayesgui.inference.target import Expansion, Target
 from bayesgui.model.data.bin_integral import BIN_ORDER, MOST_BIN_ORDER
@@ -119,7 +120,12 @@ def _integrated(
         if not wanted:
             curvatures = state.fisher[0], state.hessian[0]
             tangles = degeneracy_doubts(target, *curvatures) if len(modes[0]) > 1 else ()
-            doubts = (*start.doubts, *tangles, *fit_doubts(start))
+            doubts = (
+                *start.doubts,
+                *tangles,
+                *fit_doubts(start),
+                *undefined_doubts(target, modes[0]),
+            )
             start = replace(start, doubts=doubts, log_norms=log_norms(target.problem))
         if sampled or len(target.names) > MOST_FOR_QUADRATURE:
             results = by_particles(start, space, centres, tails, names, rough)

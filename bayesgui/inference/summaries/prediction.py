@@ -99,7 +99,7 @@ def fraction_errors(fraction: Array, trials: Array) -> Array:
 
 
 def curves(result: Result, term: Term) -> Curves:
-    columns, mean, x = term.data.columns, term.formulas.mean, term.data.x
+    columns, mean, x = term.data.columns, term.curve, term.data.x
     constants, best = term.constants | term.project.known_values, result.peak.point[None]
 
     def along(x: Array, factor: Array | float = 1.0) -> Curves:
