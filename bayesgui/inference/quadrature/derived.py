@@ -13,6 +13,7 @@ from bayesgui.inference.coordinates import Space
 from bayesgui.inference.quadrature.interpolation import refine
 from bayesgui.inference.quadrature.marginal import mean_and_sd
 from bayesgui.inference.quadrature.mesh import Mesh
+from bayesgui.inference.quadrature.panel_segments import panel_segments, table_by_mass
 from bayesgui.inference.summaries.distribution import (
     CORE,
     EVEN_WIDTHS,
@@ -37,6 +38,7 @@ PINCHED = 6  # widths: a quotient whose whole range is less is bounded, as a fra
 LEAP = 1.2  # a greater step in the arctangent is one through a pole
 ONE_WAY = 0.999  # the net share of the change along an axis on which the formula never turns
 UNSETTLED = 2e-4  # the share of a moment on the faces of the mesh, above which it is not quoted
+ON_BOUND = 100  # times their share of the mass, which faces that lie on a bound may have as well
 # With these, a formula can have finer detail than the mesh.
 _DETAILED = {"step", "abs", "sqrt", "min", "max", "atan2", "log", "sin", "cos", "/"}
 
@@ -65,9 +67,12 @@ def derived_distribution(
     # A fraction or a cosine takes every value near the place where it is 0/0.
     pinched = bool(below) and np.ptp(coarse[weights > 1e-9]) < PINCHED * width
     rough = bool(turns[axis] or stepped or switches or waves or pinched)
-    ends, mass = _segments(nudged, mesh.mass, axis, tail, rough, weave=switches)
+    if mesh.panels:
+        ends, mass = panel_segments(space, mesh, axis, tail)
+    else:
+        ends, mass = _segments(nudged, mesh.mass, axis, tail, rough, weave=switches)
     values = np.broadcast_to(compute(ends)[0], (len(mass), mass.shape[1] + 1))
-    if not stepped:
+    if not stepped and not mesh.panels:
         values = _straightened(values)
     first, second, mass = values[:, :-1].ravel(), values[:, 1:].ravel(), mass.ravel()
     keep = (mass > SLIGHT_SEGMENT * tail / mass.size**0.5) & np.isfinite(first + second)
@@ -77,7 +82,8 @@ def derived_distribution(
     moments = tails.moments((program(*tails.values)[0] + 0 * tails.values[0] - middle) / width)
     moments *= not crosses_zero(below, mesh.mass)
     moments = min(moments, _settled_moments((coarse - middle) / width, weights))
-    if rough and operations & _DETAILED:
+    level = any(each.breaks.level for each in mesh.panels)
+    if level or ((rough or mesh.panels) and operations & _DETAILED):
         mean, sd = mean_and_sd((first + second) / 2, mass, moments)
     else:
         mean, sd = mean_and_sd(coarse.ravel(), weights.ravel(), moments)
@@ -86,7 +92,10 @@ def derived_distribution(
     if not stepped:
         # The nodes are few, and one may sit on a pole. The segments show the true scale.
         middle, _, width = _location(first, mass)
-    table = _spread(first, second, mass, middle, width, smoothing)
+    if mesh.panels and not (stepped or switches):
+        table = table_by_mass(first, second, mass, middle, width)
+    else:
+        table = _spread(first, second, mass, middle, width, smoothing)
     return Distribution(*subdivided(table, (first + second) / 2, mass), mean, sd)
 
 
@@ -132,7 +141,8 @@ def _projected(mesh: Mesh, used: list[bool]) -> Mesh:
         return mesh
     first = tuple(0 if size == 1 else slice(None) for size in shape)
     u, length = ([each[first] for each in arrays] for arrays in (mesh.u, mesh.length))
-    return Mesh(u, length, mesh.mass.sum(axis=idle), mesh.log_total, ())
+    panels = tuple(each for k, each in enumerate(mesh.panels) if k not in idle)
+    return Mesh(u, length, mesh.mass.sum(axis=idle), mesh.log_total, (), panels)
 
 
 def _steepest_axis(values: Array, mass: Array, stepped: bool) -> tuple[int, list[bool]]:
@@ -204,9 +214,14 @@ def _location(values: Array, mass: Array) -> tuple[float, float, float]:
 
 def _settled_moments(in_widths: Array, mass: Array) -> int:
     """How many moments have died away by the faces of the mesh."""
+
+    def on_faces(terms: Array) -> float:
+        return sum(terms.take([0, -1], k).sum() for k in range(mass.ndim))
+
+    allowed = UNSETTLED + ON_BOUND * on_faces(mass)
     for order in (1, 2):
         terms = np.abs(in_widths) ** order * mass
-        if sum(terms.take([0, -1], k).sum() for k in range(mass.ndim)) > UNSETTLED * terms.sum():
+        if on_faces(terms) > allowed * terms.sum():
             return order - 1
     return 2
 

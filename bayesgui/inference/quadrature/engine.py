@@ -8,10 +8,11 @@ from types import MappingProxyType
 import numpy as np
 
 from bayesgui.inference.coordinates import Centre, Space
+from bayesgui.inference.quadrature.demand import Demand, smallest_tail
 from bayesgui.inference.quadrature.derived import derived_distribution
-from bayesgui.inference.quadrature.integral import Demand, integrate, smallest_tail
+from bayesgui.inference.quadrature.integral import integrate
 from bayesgui.inference.quadrature.marginal import marginal
-from bayesgui.inference.quadrature.meshed import MeshedPosterior
+from bayesgui.inference.quadrature.meshed import MeshedPosterior, PanelledPosterior
 from bayesgui.inference.result import Result
 from bayesgui.inference.summaries.distribution import ONE_SIGMA, Distribution
 from bayesgui.inference.summaries.doubts import NOT_RESOLVED, mass_doubts
@@ -39,7 +40,7 @@ def by_quadrature(
     derived = {n: f for n, f in space.target.problem.derived.items() if n in wanted}
     depth = DERIVED_DEPTH if derived else DEPTH if min(moments) == 2 else HEAVY_DEPTH
     demand = Demand(smallest_tail(level), moments, depth, tails.heavy_ends())
-    integral = integrate(space, centres, demand)
+    integral = integrate(space, centres, demand, landmarks)
     for k, side in integral.open_ends:
         moments[k] = moments[k] if math.isfinite(space.coordinates[k].bounds[side]) else 0
     suspects = sorted(integral.open_ends | demand.heavy_ends)
@@ -63,7 +64,7 @@ def by_quadrature(
         doubts=(*doubts, *[NOT_RESOLVED] * (not integral.converged)),
         marginals=marginals,
         log_mass=mesh.log_total,
-        posterior=MeshedPosterior(space, integral),
+        posterior=(PanelledPosterior if mesh.panels else MeshedPosterior)(space, integral),
     )
 
 

@@ -1,313 +1,54 @@
-"""Integration over one to three parameters: grow and refine a mesh until its sums settle."""
+"""Integration over one to three parameters: which mesh is tried, and how much it may cost."""
 
-import math
-from collections.abc import Callable, Sequence
-from dataclasses import dataclass, field, replace
-from functools import partial
+from collections.abc import Iterator, Mapping, Sequence
 
 import numpy as np
 
 from bayesgui.inference.coordinates import Centre, Space
-from bayesgui.inference.quadrature.interpolation import interpolation_error
-from bayesgui.inference.quadrature.marginal import LEAST_WIDTH
-from bayesgui.inference.quadrature.mesh import Mesh, MeshAxis, aligned_mesh, ridge_mesh
-from bayesgui.inference.summaries.distribution import CORE
-from bayesgui.inference.tails import FAR_CUT, End
+from bayesgui.inference.quadrature.breaks import find_breaks
+from bayesgui.inference.quadrature.demand import Demand, Integral
+from bayesgui.inference.quadrature.panelled import on_panels
+from bayesgui.inference.quadrature.smooth import along_ridges, first_size, on_aligned
 from bayesgui.model.formula.expression import Array
 
-STEP = 0.5  # in widths
-QUICK_NODES, MOST_NODES, MOST_OPERATIONS = 600_000, 6_000_000, 2e9
+QUICK_NODES, RIDGE_NODES, MOST_OPERATIONS = 600_000, 1_000_000, 2e9
+RIDGE_COST = 6  # a ridge's mesh has no surrogate, and gets this many times fewer operations
 MOST_IN_LINE, MOST_IN_SLICE = 200_000, 5000  # nodes, for a lone parameter and for a conditional
-USUAL_TAIL = 0.025  # a 95% interval is always good, whatever level is asked for
-MOST_ROUNDS = 60  # of growing and refining
-LAST_CUT = 1e60  # in widths, for a tail that is still decaying at the far cut
-
-# The first mesh.
-SAME_CENTRE = 4  # widths within which a narrower mode's nodes serve another too
-THIN_STEP = 0.9  # the longest step, in conditional sds
-MARGIN = 1.3  # sds beyond where a Gaussian would have died away
-SLOW_STRETCH, FAST_SHRINK = 2, 0.6  # of the two tails, for each unit of skew
-# Among many modes, more hide beyond the valleys: go this much nearer a bound, this much finer.
-MANY_REACH, MANY_FINER = 1e3, 16
-RIDGE_STEP, RIDGE_REACH = 0.7, 7  # across a ridge, in its widths
-RIDGE_COST = 6  # a ridge's mesh gets this many times fewer nodes
-
-# Its review. Errors are in units of the error aimed at.
-TRUSTED = 10  # beyond this, the result is called not converged
-INTERPOLATION_AIM, SUM_AIM = 1e-4, 2e-4
-TAIL_LEVERAGE, MOMENT_LEVERAGE = 0.1, 0.3  # how a node's error counts in a quantile and a moment
-WORST_MISFIT = 0.15  # in log density: bounds what one node beside a jump can count for
-PLAINLY_COARSE, UNFINISHED = 30, 100  # an axis that cannot wait, and a mesh that is still short
-CROWDING, CROWDING_FREE = 20, 7  # a node with over 40% of the mass is itself an error of 1
-MOST_GROWTH = 1.5  # times its size, by which an axis grows at one end in one round
-BOUND_GAP, HIDDEN = 0.01, 0.01  # widths short of a bound, and the weight of what that could hide
-EMPTY = 1e-45  # the mass of a node that refining may drop
-FARTHEST_BOUND = 1e6  # in widths: one further off counts as this far
-INNER_CUT, BOUNDED_INNER_CUT = 1e12, 300  # in widths across a ridge
-# The least fall that is a decay: per unit of u toward a bound and away from it, and as a power.
-POLE_DECAY, LOG_DECAY, POWER_DECAY = 4e-4, 0.01, 1.01
+PANEL_WORK, SLICE_WORK = 2e9, 1e8  # in multiplications, each about a nanosecond
 
 
-@dataclass(frozen=True)
-class Demand:
-    """What the mesh must be good for."""
-
-    tail: float  # the smallest probability that will be quoted
-    moments: Sequence[int]  # for each parameter, how many of the mean and variance exist
-    depth: float = 1e-6  # the mass to leave out, relative to `tail`
-    heavy_ends: set[End] = field(default_factory=set)
-
-
-@dataclass(frozen=True)
-class Integral:
-    meshes: list[Mesh]
-    error: float  # 1 is the error aimed at
-    open_ends: set[End]  # where the mass had not died away at the cut
-
-    @property
-    def converged(self) -> bool:
-        return not self.error > TRUSTED
-
-    def mesh_for(self, index: int) -> Mesh:
-        return next(mesh for mesh in self.meshes if index in mesh.exact)
-
-
-def smallest_tail(level: float) -> float:
-    return min(level, (1 - level) / 2, USUAL_TAIL)
-
-
-def integrate(space: Space, centres: Sequence[Centre], demand: Demand) -> Integral:
-    d = len(space.coordinates)
-    axes = [_first_axis(space, centres, k, demand) for k in range(d)]
-    most = int(min(MOST_NODES if d > 1 else MOST_IN_LINE, MOST_OPERATIONS / space.target.cost))
-    attempts: list[Callable[[], Integral | None]] = [partial(_aligned, space, axes, demand, most)]
-    if d > 1 and len(centres) == 1:
-        quick = partial(_aligned, space, axes, demand, min(QUICK_NODES, most))
-        attempts = [quick, partial(_along_ridges, space, centres[0], demand, most), *attempts]
-    best = None
-    for attempt in attempts:
-        result = attempt()
-        if result and (not best or result.error < best.error):
-            best = result
-        if best and best.error <= 1:
-            break
-    return best or _refined(
-        space, _coarsened(axes, most), demand, most, partial(aligned_mesh, space)
-    )
-
-
-def integrate_line(space: Space, centres: list[Centre], index: int, demand: Demand) -> Integral:
-    """Over one parameter, with the others held where the centres have them."""
-    axes = [MeshAxis((float(u),), (1.0,), 1.0) for u in centres[0].u]
-    axes[index] = _first_axis(space, centres, index, demand)
-    return _refined(space, axes, demand, MOST_IN_SLICE, partial(aligned_mesh, space))
-
-
-def _aligned(space: Space, axes: list[MeshAxis], demand: Demand, most: int) -> Integral | None:
-    if math.prod(axis.size for axis in axes) > most:
-        return None
-    return _refined(space, axes, demand, most, partial(aligned_mesh, space))
-
-
-def _along_ridges(space: Space, centre: Centre, demand: Demand, most: int) -> Integral:
-    parts = []
-    for outer in range(len(centre.u)):
-        axes = [MeshAxis((0.0,), (1.0,), RIDGE_STEP).spanning(-RIDGE_REACH, RIDGE_REACH)] * len(
-            centre.u
-        )
-        axes[outer] = _first_axis(space, [replace(centre, conditional_sd=centre.sd)], outer, demand)
-        build = partial(ridge_mesh, space, centre=centre, outer=outer)
-        parts.append(_refined(space, axes, demand, most // RIDGE_COST, build))
-    open_ends = set().union(*(part.open_ends for part in parts))
-    return Integral([p.meshes[0] for p in parts], max(p.error for p in parts), open_ends)
-
-
-def _coarsened(axes: list[MeshAxis], most: int) -> list[MeshAxis]:
-    while math.prod(axis.size for axis in axes) > most:
-        k, axis = max(enumerate(axes), key=lambda pair: pair[1].size)
-        axes[k] = replace(axis, step=2 * axis.step, first=axis.first // 2, last=axis.last // 2 + 1)
-    return axes
-
-
-def _first_axis(space: Space, centres: Sequence[Centre], k: int, demand: Demand) -> MeshAxis:
-    coordinate = space.coordinates[k]
-    kept: list[tuple[float, float]] = []
-    for centre in sorted(centres, key=lambda centre: centre.sd[k]):
-        u, width = float(centre.u[k]), float(centre.sd[k])
-        if all(abs(u - other) > SAME_CENTRE * other_width for other, other_width in kept):
-            kept.append((u, width))
-    width = float(centres[0].sd[k])
-    # A wide spread in a log coordinate means a skewed density, with one slow tail and one fast.
-    skew = min(width, 1.0) if coordinate.bounded else 0.0
-    step = min(STEP / (1 + skew), THIN_STEP * min(c.conditional_sd[k] / c.sd[k] for c in centres))
-    far = math.sqrt(-2 * math.log(demand.tail * demand.depth)) + MARGIN
-    ends = []
-    for side, sign in enumerate((-1, 1)):
-        slow = math.isfinite(coordinate.bounds[side])
-        reach = far * (1 + SLOW_STRETCH * skew) if slow else far / (1 + FAST_SHRINK * skew)
-        candidates = [float(c.u[k] + sign * reach * c.sd[k]) for c in centres]
-        if (k, side) in demand.heavy_ends:
-            candidates.append(centres[0].u[k] + coordinate.reach(side, FAR_CUT, width))
-        if len(centres) > 2 and slow:
-            candidates.append(coordinate.reach(side, MANY_REACH, width))
-        ends.append(max(candidates) if side else min(candidates))
-    step /= MANY_FINER if len(centres) > 2 and len(space.coordinates) == 1 else 1
-    places, widths = zip(*kept, strict=True)
-    return MeshAxis(places, widths, float(step)).spanning(*ends)
-
-
-def _refined(
-    space: Space,
-    axes: list[MeshAxis],
-    demand: Demand,
-    most: int,
-    build: Callable[[list[MeshAxis]], Mesh],
+def integrate(
+    space: Space, centres: Sequence[Centre], demand: Demand, landmarks: Mapping[int, Array]
 ) -> Integral:
-    lifted: set[End] = set()
-    for _ in range(MOST_ROUNDS):
-        mesh = build(axes)
-        review = _Review(space, mesh, demand, [k for k, axis in enumerate(axes) if axis.size > 1])
-        wider, open_ends = review.widened(axes, lifted)
-        errors = review.errors()
-        finer = [
-            axis.halved(review.occupied(k)) if errors.get(k, 0) > 1 and axis == axes[k] else axis
-            for k, axis in enumerate(wider)
-        ]
-        # Cut tails make a marginal rough, so refine only what is plainly too coarse meanwhile.
-        if wider != axes:
-            finer = [
-                f if errors.get(k, 0) > PLAINLY_COARSE else wider[k] for k, f in enumerate(finer)
-            ]
-        if math.prod(axis.size for axis in finer) > most:
-            worst = max(errors, key=errors.__getitem__)
-            finer = [f if k == worst else wider[k] for k, f in enumerate(finer)]
-        if finer == axes or math.prod(axis.size for axis in finer) > most:
+    best = None
+    for result in _attempts(space, centres, demand, landmarks):
+        best = result if not best or result.error < best.error else best
+        if best.error <= 1:
             break
-        axes = finer
-    return Integral([mesh], max(*errors.values(), UNFINISHED * (wider != axes)), open_ends)
+    assert best
+    return best
 
 
-class _Review:
-    """The checks on one mesh. Each weighs an error against the tail that it lies in."""
-
-    def __init__(self, space: Space, mesh: Mesh, demand: Demand, varied: list[int]) -> None:
-        self._space, self._mesh, self._demand, self._varied = space, mesh, demand, varied
-        d = mesh.mass.ndim
-        # planes[i, j]: the mass summed over all axes but i and j.
-        self._planes: dict[tuple[int, int], Array] = {}
-        for i in varied:
-            for j in (j for j in varied if j > i):
-                rest = tuple(k for k in range(d) if k not in (i, j))
-                self._planes[i, j] = mesh.mass.sum(axis=rest) if rest else mesh.mass
-                self._planes[j, i] = self._planes[i, j].T
-        self._mass = {i: plane.sum(axis=1) for (i, _), plane in self._planes.items()}
-        self._mass = self._mass or {varied[0]: mesh.mass.ravel()}
-        self._values: dict[int, Array] = {}
-        self._log_density: dict[int, Array] = {}
-        self._leverage: dict[int, Array] = {}
-        self._spread: dict[int, tuple[float, float]] = {}
-        for k in mesh.exact:
-            mass = self._mass[k]
-            values, log_slope = space.coordinates[k].place(mesh.u[k].ravel())
-            self._values[k] = values
-            self._log_density[k] = np.log(mass / mesh.length[k].ravel()) - log_slope
-            below = mass.cumsum()
-            low, middle, high = np.interp(CORE, below - mass / 2, values)
-            rms = math.sqrt(mass @ (values - middle) ** 2) if demand.moments[k] == 2 else 0
-            self._spread[k] = middle, max((high - low) / 2, LEAST_WIDTH * rms) + 1e-300
-            tail = np.maximum(np.minimum(below, 1 - below + mass), demand.tail)
-            moment = np.abs((values - middle) / self._spread[k][1]) ** demand.moments[k]
-            self._leverage[k] = np.maximum(TAIL_LEVERAGE / tail, MOMENT_LEVERAGE * moment)
-
-    def errors(self) -> dict[int, float]:
-        """For each axis, the error that its spacing causes, in units of the error allowed."""
-        errors = dict.fromkeys(self._varied, 0.0)
-        for k in self._mesh.exact:
-            mass, leverage = self._mass[k], self._leverage[k]
-            # A very bad fit has a huge L, and no finer mesh can cure the rounding in that.
-            rounding = 3e-16 * abs(self._mesh.log_total)
-            misfit = np.clip(interpolation_error(self._log_density[k]) - rounding, 0, WORST_MISFIT)
-            errors[k] = max(
-                errors[k],
-                float((misfit * mass) @ leverage) / INTERPOLATION_AIM,
-                CROWDING * mass.max() - CROWDING_FREE,
+def _attempts(
+    space: Space, centres: Sequence[Centre], demand: Demand, landmarks: Mapping[int, Array]
+) -> Iterator[Integral]:
+    every, breaks = range(len(space.coordinates)), find_breaks(space, {})
+    if len(centres) == 1 and not breaks and not landmarks:
+        affordable = int(MOST_OPERATIONS / space.target.cost)
+        most = min(QUICK_NODES if len(every) > 1 else MOST_IN_LINE, affordable)
+        if len(every) == 1 or first_size(space, centres[0], demand) <= most:
+            yield on_aligned(space, centres[0], every, demand, most)
+        if len(every) > 1:
+            yield along_ridges(
+                space, centres[0], demand, min(RIDGE_NODES, affordable // RIDGE_COST)
             )
-            for j in (j for j in self._varied if j != k):
-                # Odd nodes against even ones is the error at twice the step. The rule converges
-                # geometrically, so the error at this step is about the square of that.
-                plane = self._planes[k, j]
-                halves = np.abs(plane[:, ::2].sum(axis=1) - plane[:, 1::2].sum(axis=1))
-                errors[j] = max(errors[j], float((halves * halves / mass) @ leverage) / SUM_AIM)
-        return errors
+    yield on_panels(space, centres, every, demand, breaks, landmarks, PANEL_WORK)
 
-    def occupied(self, k: int) -> slice:
-        found = np.flatnonzero(self._mass[k] > EMPTY)
-        return slice(max(found[0] - 3, 0), found[-1] + 4)
 
-    def widened(self, axes: list[MeshAxis], lifted: set[End]) -> tuple[list[MeshAxis], set[End]]:
-        """The axes, longer wherever mass lies at an end; and the ends that can go no further."""
-        axes, open_ends = axes.copy(), set()
-        for k in self._varied:
-            for side, sign in enumerate((-1, 1)):
-                axis, excess = axes[k], self._excess(k, side, axes[k].step)
-                if excess[0] < 0:
-                    continue
-                end = (axis.first, axis.last)[side]
-                room = sign * (self._cut(axis, (k, side), lifted) - end)
-                if room <= 0 and (k, side) not in lifted and self._decays(k, side):
-                    lifted.add((k, side))
-                    room = sign * (self._cut(axis, (k, side), lifted) - end)
-                if room <= 0:
-                    open_ends.add((k, side))
-                    continue
-                fall = max(excess[1] - excess[0], excess[0] / (MOST_GROWTH * axis.size))
-                end += sign * math.ceil(min(excess[0] / fall + 1, room))
-                axes[k] = replace(axis, last=end) if side else replace(axis, first=end)
-        return axes, open_ends
-
-    def _excess(self, k: int, side: int, step: float) -> list[float]:
-        """At the last node and the one before, the log of mass left out over mass allowed."""
-        excess, demand = [], self._demand
-        for node in (-1, -2) if side else (0, 1):
-            left_out = float(self._mass[k][node]) / step
-            if k in self._values:
-                left_out *= max(1, demand.tail * self._leverage[k][node])
-                bound, (middle, width) = self._space.coordinates[k].bounds[side], self._spread[k]
-                gap = min(abs(bound - self._values[k][node]), FARTHEST_BOUND * width)
-                if math.isfinite(bound) and gap > BOUND_GAP * width:
-                    # The density might stay level all the way to the bound.
-                    moment = (
-                        demand.tail
-                        * min(abs(bound - middle) / width, FARTHEST_BOUND) ** demand.moments[k]
-                    )
-                    level = math.exp(min(self._log_density[k][node], 700))
-                    left_out = max(left_out, HIDDEN * level * gap * max(1, moment))
-            excess.append(min(700, math.log(left_out / (demand.tail * demand.depth))))
-        return excess
-
-    def _cut(self, axis: MeshAxis, end: End, lifted: set[End]) -> float:
-        k, side = end
-        coordinate = self._space.coordinates[k]
-        if k not in self._values:
-            return axis.index(
-                (2 * side - 1) * (BOUNDED_INNER_CUT if coordinate.bounded else INNER_CUT)
-            )
-        factor = FAR_CUT if end not in lifted else LAST_CUT
-        centre = (min, max)[side](axis.centres)
-        if end in lifted and math.isfinite(coordinate.bounds[side]):
-            return axis.index(centre + (2 * side - 1) * 1e6)
-        return axis.index(centre + coordinate.reach(side, factor, max(axis.widths)))
-
-    def _decays(self, k: int, side: int) -> bool:
-        """Whether the mass per decade of distance falls toward this end."""
-        if k not in self._values:
-            return False
-        last, inner = (-1, -4) if side else (0, 3)
-        u, per_u = self._mesh.u[k].ravel(), self._mass[k] / self._mesh.length[k].ravel()
-        fall = math.log(per_u[inner] / per_u[last])
-        if self._space.coordinates[k].bounded:
-            least = (
-                POLE_DECAY if math.isfinite(self._space.coordinates[k].bounds[side]) else LOG_DECAY
-            )
-            return bool(fall > least * abs(u[last] - u[inner]))
-        return fall > POWER_DECAY * abs(math.log(abs(u[last] / u[inner])))
+def integrate_line(space: Space, centres: Sequence[Centre], index: int, demand: Demand) -> Integral:
+    """Over one parameter, with the others held where the first centre has them."""
+    held = dict(enumerate(np.ravel(space.values(centres[0].u[None])).tolist()))
+    del held[index]
+    if (breaks := find_breaks(space, held)) or len(centres) > 1:
+        return on_panels(space, centres, [index], demand, breaks, {}, SLICE_WORK)
+    return on_aligned(space, centres[0], [index], demand, MOST_IN_SLICE)

@@ -10,23 +10,23 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from bayesgui.inference.coordinates import TOO_SHARP, WIDEST_U, Centre, Space
+from bayesgui.inference.quadrature.panels import Panels
 from bayesgui.inference.quadrature.surrogate import on_tensor
 from bayesgui.model.errors import InputError
 from bayesgui.model.formula.expression import Array
 
 KNEE = 4.0  # in widths from a centre: nodes are even within it, and geometric beyond
 FEWEST_STEPS = 7  # on an axis: its interpolation error is a sixth difference
-NEWTON_STEPS = 4  # to place the nodes among several centres, from a table's first guess
 ON_RIDGE = 2e-4  # in log density: how near the top of each slice a ridge's mesh is centred
 LOG_FLOOR = -400  # keeps exp on its fast path, and turns NaN into no mass
 
 
 @dataclass(frozen=True)
 class MeshAxis:
-    """Nodes `first` to `last`, a `step` apart in t = Σ KNEE asinh((u - centre) / (KNEE width))."""
+    """Nodes `first` to `last`, a `step` apart in t = KNEE asinh((u - centre) / (KNEE width))."""
 
-    centres: tuple[float, ...]
-    widths: tuple[float, ...]
+    centre: float
+    width: float
     step: float
     first: int = 0
     last: int = 0
@@ -36,8 +36,7 @@ class MeshAxis:
         return self.last - self.first + 1
 
     def index(self, u: float) -> float:
-        pairs = zip(self.centres, self.widths, strict=True)
-        return KNEE / self.step * sum(math.asinh((u - c) / (KNEE * w)) for c, w in pairs)
+        return KNEE / self.step * math.asinh((u - self.centre) / (KNEE * self.width))
 
     def spanning(self, low: float, high: float) -> "MeshAxis":
         first = math.floor(self.index(low))
@@ -52,16 +51,7 @@ class MeshAxis:
     def nodes(self) -> tuple[Array, Array]:
         """Each node's u, and the length of u that it stands for."""
         t = np.arange(self.first, self.last + 1) * (self.step / KNEE)
-        if len(self.centres) == 1:
-            width = self.widths[0]
-            return self.centres[0] + KNEE * width * np.sinh(t), self.step * width * np.cosh(t)
-        centres, widths = np.array(self.centres)[:, None], KNEE * np.array(self.widths)[:, None]
-        table = np.unique(centres + widths * np.sinh(np.linspace(-1, 1, 1501) ** 3 * 150))
-        u = np.interp(t, np.arcsinh((table - centres) / widths).sum(axis=0), table)
-        for _ in range(NEWTON_STEPS):
-            rate = (1 / np.hypot(widths, u - centres)).sum(axis=0)
-            u -= (np.arcsinh((u - centres) / widths).sum(axis=0) - t) / rate
-        return u, self.step / KNEE / rate
+        return self.centre + KNEE * self.width * np.sinh(t), self.step * self.width * np.cosh(t)
 
 
 @dataclass(frozen=True)
@@ -69,6 +59,7 @@ class Mesh:
     """`mass` has an axis for each parameter, and sums to 1. `u` and `length` broadcast to it.
 
     Along each `exact` axis that parameter alone varies, so summing the rest gives its marginal.
+    If it has `panels`, the nodes are theirs, and are not evenly spaced in anything.
     """
 
     u: Sequence[Array]
@@ -76,6 +67,7 @@ class Mesh:
     mass: Array
     log_total: float
     exact: tuple[int, ...]
+    panels: tuple[Panels, ...] = ()
 
 
 def aligned_mesh(space: Space, axes: Sequence[MeshAxis]) -> Mesh:
@@ -142,11 +134,16 @@ def _shaped(axis: MeshAxis, position: int, d: int) -> tuple[Array, Array]:
 def _normalised(
     u: Sequence[Array], length: Sequence[Array], log_mass: Array, exact: tuple[int, ...]
 ) -> Mesh:
-    top = float(np.fmax.reduce(log_mass, axis=None))
-    if not math.isfinite(top):
-        raise InputError(TOO_SHARP, "model")
-    log_mass -= top
-    mass = np.exp(np.fmax(log_mass, LOG_FLOOR, out=log_mass), out=log_mass)
+    mass, top = exponentiate(log_mass)
     total = float(mass.sum())
     mass *= 1 / total
     return Mesh(u, length, mass, top + math.log(total), exact)
+
+
+def exponentiate(logs: Array) -> tuple[Array, float]:
+    """In place, and scaled to a top of 1. Also the log of that scale."""
+    top = float(np.fmax.reduce(logs, axis=None))
+    if not math.isfinite(top):
+        raise InputError(TOO_SHARP, "model")
+    logs -= top
+    return np.exp(np.fmax(logs, LOG_FLOOR, out=logs), out=logs), top

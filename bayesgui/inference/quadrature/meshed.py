@@ -6,13 +6,14 @@ import numpy as np
 
 from bayesgui.inference.coordinates import Space
 from bayesgui.inference.posterior import Posterior
-from bayesgui.inference.quadrature.integral import Integral
+from bayesgui.inference.quadrature.demand import Integral
 from bayesgui.inference.quadrature.interpolation import refine
 from bayesgui.inference.summaries.distribution import Distribution
 from bayesgui.inference.summaries.plane import Plane
 from bayesgui.model.formula.expression import Array
 
 NODES = 84  # along each axis of a plane
+IN_PANEL, IN_PLANE = 24, 250_000  # nodes of a plane, at most: across each panel, and in all
 
 
 class MeshedPosterior(Posterior):
@@ -25,10 +26,7 @@ class MeshedPosterior(Posterior):
         return [coordinate.place(u)[0] for coordinate, u in pairs], self._meshes[0].mass
 
     def draws(self, count: int, generator: np.random.Generator) -> Array:
-        mesh = self._meshes[0]
-        strata = (np.arange(count) + generator.random(count)) / count
-        chosen = np.minimum(np.searchsorted(mesh.mass.cumsum(), strata), mesh.mass.size - 1)
-        place = np.unravel_index(chosen, mesh.mass.shape)
+        mesh, place = self._meshes[0], self._drawn_nodes(count, generator)
         columns = []
         for k, coordinate in enumerate(self.space.coordinates):
             u, length = (
@@ -67,6 +65,33 @@ class MeshedPosterior(Posterior):
         across = second.place(_resampled(u_j if j not in mesh.exact else u_j[:1]))[0]
         across = np.broadcast_to(across, log_density.shape)
         return Plane(rows, across, log_density, np.exp(log_density + _resampled(log_cell)), i != x)
+
+    def _drawn_nodes(self, count: int, generator: np.random.Generator) -> tuple[np.ndarray, ...]:
+        mass = self._meshes[0].mass
+        strata = (np.arange(count) + generator.random(count)) / count
+        chosen = np.minimum(np.searchsorted(mass.cumsum(), strata), mass.size - 1)
+        return np.unravel_index(chosen, mass.shape)
+
+
+class PanelledPosterior(MeshedPosterior):
+    def draws(self, count: int, generator: np.random.Generator) -> Array:
+        pairs = zip(self._meshes[0].panels, self._drawn_nodes(count, generator), strict=True)
+        return np.array([generator.uniform(a.cells[n], a.cells[n + 1]) for a, n in pairs]).T
+
+    def plane(self, x: int, y: int, marginals: Mapping[str, Distribution]) -> Plane:
+        (mesh,) = self._meshes
+        first, second = mesh.panels[x], mesh.panels[y]
+        mass = mesh.mass.sum(axis=tuple(k for k in range(mesh.mass.ndim) if k not in (x, y)))
+        density = (mass if x < y else mass.T) / np.outer(first.weights, second.weights)
+        count = min(int((IN_PLANE / first.widths.size / second.widths.size) ** 0.5), IN_PANEL)
+        values, weights = [], []
+        for axis in (first, second):
+            fractions = np.linspace(0, 1, max(count, axis.order, 2))
+            density = axis.interpolated(density.T, fractions).reshape(density.shape[1], -1)
+            values.append(axis.at(fractions).ravel())
+            weights.append(np.outer(axis.widths, np.convolve(np.diff(fractions), [0.5, 0.5])))
+        across = np.broadcast_to(values[1], density.shape)
+        return Plane(values[0], across, np.log(density), density * np.outer(*weights))
 
 
 def _resampled(values: Array, guarded: bool = False) -> Array:
