@@ -32,12 +32,12 @@ def find_breaks(space: Space, held: Mapping[int, float]) -> dict[int, Breaks]:
     """For each parameter, not `held`, that moves a step or a kink. Only a break that depends on no
     other such parameter has a place."""
     target, problem = space.target, space.target.problem
-    total = problem.log_likelihood + target.jeffreys
+    switches, total = _switches(problem.log_likelihood), problem.log_likelihood + target.jeffreys
     constants = problem.constants | {target.names[k]: value for k, value in held.items()}
     free = {name: k for k, name in enumerate(target.names) if k not in held}
     found = {}
     for name, k in free.items():
-        moved = {switch: names for switch, names in _switches(total).items() if name in names}
+        moved = {switch: names for switch, names in switches.items() if name in names}
         if not moved:
             continue
         coordinate = space.coordinates[k]
@@ -65,10 +65,13 @@ def find_breaks(space: Space, held: Mapping[int, float]) -> dict[int, Breaks]:
 @lru_cache(maxsize=256)
 def _switches(formula: Node) -> dict[Node, frozenset[str]]:
     """What changes sign at each step or kink, inner ones first, and the names in it."""
+    nodes = walk([formula])
+    # The log of a step is how a noise law marks the edge of where it is defined.
+    edges = {node.args[0] for node in nodes if node.op == "log" and node.args[0].op == "step"}
     switches = (
         node.args[0] - node.args[1] if len(node.args) == 2 else node.args[0]
-        for node in walk([formula])
-        if node.op in ("step", "abs", "min", "max")
+        for node in nodes
+        if node.op in ("step", "abs", "min", "max") and node not in edges
     )
     return {switch: frozenset(names_in(switch)) for switch in switches}
 

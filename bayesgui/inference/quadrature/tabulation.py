@@ -149,7 +149,7 @@ class Tabulation:
         if not np.isfinite(self._core).all() or not math.isfinite(top := values.max()):
             self._rebuilds = REBUILDS
             return False
-        live = self._generator.choice(np.flatnonzero(values > top - LIVE_DEPTH), CHECKS)
+        live = self._generator.choice(np.flatnonzero(values >= top - LIVE_DEPTH), CHECKS)
         chosen = np.concatenate([self._anywhere(axes, CHECKS)[0], live])
         points = _points(axes, chosen)
         exact, found = self._exact(list(points.T)), values.ravel()[chosen]
