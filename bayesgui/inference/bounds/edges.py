@@ -6,14 +6,13 @@ import numpy as np
 
 from bayesgui.inference.result import Result
 from bayesgui.inference.summaries.distribution import Distribution
-from bayesgui.model.formula.expression import names_in, walk
+from bayesgui.model.formula.roles import in_angles
 
 STRIP = 0.05  # beside a bound, as a share of its distance from the median
 TOLERANCE_RATIO = 3  # a range whose ends are within this factor states a value, not ignorance
 FILLED = 0.2  # the pressure on each end of such a range; an even filling gives 0.5
 AT_ZERO = 0.01  # in widths: an end this near zero stands for zero
 TURN_SLACK, QUARTER_SLACK = 0.004, 0.015  # of a turn and of a right angle, as π may be typed short
-_TRIGONOMETRIC = ("sin", "cos", "tan")
 
 
 def cutting_bounds(result: Result, name: str, each: Distribution) -> list[float]:
@@ -77,8 +76,7 @@ def _ends_a_turn(result: Result, name: str, bound: float) -> bool:
 
 
 def _is_angle(result: Result, name: str) -> bool:
-    nodes = walk([result.target.problem.formula])
-    return any(node.op in _TRIGONOMETRIC and name in names_in(node) for node in nodes)
+    return name in in_angles(result.target.problem.formula)
 
 
 @np.errstate(all="ignore")

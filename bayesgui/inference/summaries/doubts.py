@@ -8,6 +8,7 @@ from bayesgui.inference.result import Doubt, Result
 from bayesgui.inference.search.peak import Peak
 from bayesgui.inference.summaries.distribution import Distribution
 from bayesgui.inference.summaries.limit_kind import is_systematic
+from bayesgui.inference.summaries.symmetry import Symmetries, symmetries
 from bayesgui.inference.tails import End, describe_end
 from bayesgui.inference.target import Target
 from bayesgui.model.data.bin_integral import MOST_BIN_ORDER
@@ -105,15 +106,64 @@ def mass_doubts(
             f"These data do not measure {' or '.join(map(symbol_of, loose))} within the guessed "
             "bounds, so those shape the result. Fix what you know, or type bounds of your own.",
         )
-    if several := [n for n, each in marginals.items() if len(each.modes) > 1 and n not in loose]:
-        yield Doubt(
-            "several-modes",
-            f"The posterior for {' and '.join(map(symbol_of, several))} has several modes, "
-            "which no single estimate and error bar can describe.",
-        )
+    found = symmetries(start.target, start.peak.point, marginals)
+    yield from _several_modes(start.peak.names, marginals, found, loose)
     if faint:
         yield Doubt(
             "improper-tail",
             f"Strictly the posterior cannot be normalised: a faint tail goes on as "
             f"{describe_end(space, faint)}. It is too faint to move these intervals.",
         )
+
+
+def part_doubts(
+    whole: Result, part: Result, found: Symmetries, rank: int, probability: float
+) -> Iterator[Doubt]:
+    """For one mode, or with a `rank` of 0 for all of them: first what it is, then what remains."""
+    symbols = [symbol_of(name) for name in whole.peak.names]
+    notes = [f"This is mode {rank} alone, with {probability:.0%} of the probability."] * bool(rank)
+    notes += [
+        f"The terms are put in order, {' < '.join(symbols[k] for k in swap.keys)}, since swapping "
+        "them only relabels the same fit."
+        for swap in found.swaps
+    ]
+    notes += [
+        f"{symbols[wrap.index]} wraps round from bound to bound, so it is shown in one piece."
+        for wrap in found.wraps
+    ]
+    yield Doubt("part", " ".join(notes))
+    yield from (d for d in whole.doubts if d.kind not in ("several-modes", "on-boundary"))
+    yield from (d for d in peak_doubts(part.target, part.peak) if d.kind == "on-boundary")
+    free = {name: part.marginals[name] for name in part.peak.names}
+    yield from _several_modes(part.peak.names, free, Symmetries(), [])
+
+
+def _several_modes(
+    names: tuple[str, ...], marginals: dict[str, Distribution], found: Symmetries, loose: list[str]
+) -> Iterator[Doubt]:
+    explained = {names[wrap.index] for wrap in found.wraps}
+    sentences = []
+    for swap in found.swaps:
+        terms = [[names[k] for k in term] for term in swap.terms]
+        *most, last = (
+            f"({', '.join(map(symbol_of, term))})" if term[1:] else symbol_of(term[0])
+            for term in terms
+        )
+        sentences.append(
+            f"{', '.join(most)} and {last} can trade places, which gives the same terms "
+            "relabelled. Each label's posterior mixes them all, so read the terms in order."
+        )
+        explained.update(*terms, [] if swap.mirror is None else [names[swap.mirror]])
+    sentences += [
+        f"{symbol_of(names[wrap.index])} wraps round: values a whole turn apart are one fit, so "
+        "read it in one piece."
+        for wrap in found.wraps
+    ]
+    several = [n for n, each in marginals.items() if len(each.modes) > 1]
+    if several := [n for n in several if n not in explained and n not in loose]:
+        sentences.append(
+            f"The posterior for {' and '.join(map(symbol_of, several))} has several modes, "
+            "which no single estimate and error bar can describe."
+        )
+    if sentences:
+        yield Doubt("several-modes", " ".join(sentences))

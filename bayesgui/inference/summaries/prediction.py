@@ -11,11 +11,13 @@ from bayesgui.model.equations import Equations
 from bayesgui.model.errors import InputError
 from bayesgui.model.formula.expression import ONE, Array, Node, names_in
 from bayesgui.model.formula.program import Program
+from bayesgui.model.formula.roles import in_angles
 from bayesgui.model.terms.term import Term
 
 CURVE_POINTS = 120
 _POOLS, _LEAST_IN_POOL = 16, 5
 _PROBES = 2000  # places at which a density is searched for detail
+_IN_A_TURN = 10  # points from a crest to a trough
 _DETAIL = 0.004  # of a curve's height: the most that straight lines between its points may miss
 REACH = 3.4  # how many spreads of a datum are drawn on each side
 
@@ -130,6 +132,11 @@ def curves(result: Result, term: Term) -> Curves:
     order = np.argsort(x)
     half_step = (x.max() - x.min()) / (x.size - 1) / 2 * (x.min() != 0)
     fine = np.linspace(x.min() - half_step, x.max() + half_step, CURVE_POINTS)
+    if "x" in in_angles(mean):
+        # A wave may turn many times between the data, as an alias does.
+        probed = along(np.linspace(fine[0], fine[-1], _PROBES)).at(best)[0]
+        turns = np.count_nonzero(np.diff(np.diff(probed) > 0))
+        fine = np.linspace(fine[0], fine[-1], np.clip(_IN_A_TURN * turns, CURVE_POINTS, _PROBES))
     if x.size > CURVE_POINTS:
         fine = _with_detail(fine, x[order], along(x[order]).at(best)[0])
     if isinstance(factor, np.ndarray):

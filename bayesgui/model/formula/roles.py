@@ -8,6 +8,12 @@ from bayesgui.model.formula.expression import ZERO, Node, derivative, names_in, 
 Role = Literal["linear", "position", "width", "other"]
 
 
+@lru_cache(maxsize=64)
+def in_angles(mean: Node) -> frozenset[str]:
+    """The names within a sine, a cosine or a tangent."""
+    return frozenset(names_in(*(n for n in walk([mean]) if n.op in ("sin", "cos", "tan"))))
+
+
 @lru_cache(maxsize=512)
 def role_of(name: str, mean: Node) -> Role:
     """A position is subtracted from x, and a width divides something that holds x."""

@@ -1,0 +1,118 @@
+"""Parting weighted draws into boxes that each hold one hump, by cuts along the parameters.
+
+The density comes from slices of equal probability, so no hump is too narrow or too far away.
+"""
+
+import math
+from itertools import pairwise
+
+import numpy as np
+
+from bayesgui.inference.summaries.distribution import Span
+from bayesgui.model.formula.expression import Array
+
+LEAST = 0.01  # of the probability: a hump with less is not listed
+IN_A_SLICE = (30, 300)  # effective draws: few find small humps, and many find shallow dips
+FEWEST_SLICES, MOST_SLICES = 6, 500
+DIP, NOISY_DIP = math.log(2), 7  # the least fall in the log density: outright, and in its errors
+SHOULDER, FLOOR = 1 / 3, 1 / 10  # of a hump's top: the density at its width, and beyond its foot
+
+Box = tuple[Array, Array]
+
+
+def hump_boxes(points: Array, weights: Array, effective: float) -> list[Box]:
+    """points: (P, d), worth `effective` independent draws. The weights sum to 1."""
+    d = points.shape[1]
+    pending, boxes = [(points, weights, np.full(d, -np.inf), np.full(d, np.inf))], []
+    while pending:
+        points, weights, low, high = pending.pop()
+        if weights.sum() < LEAST:
+            continue
+        found = [_humps(values, weights, effective * weights.sum()) for values in points.T]
+        k = max(range(d), key=lambda k: (len(found[k][0]) > 1, found[k][1]))
+        if len(spans := found[k][0]) == 1:
+            feet = np.array([each[0] for each, _ in found])
+            boxes.append((np.maximum(low, feet[:, 0]), np.minimum(high, feet[:, 1])))
+            continue
+        for first, last in spans:
+            inside, own = (points[:, k] >= first) & (points[:, k] < last), np.arange(d) == k
+            box = (
+                np.where(own, np.maximum(low, first), low),
+                np.where(own, np.minimum(high, last), high),
+            )
+            pending.append((points[inside], weights[inside], *box))
+    return boxes
+
+
+def within(points: Array, box: Box) -> np.ndarray:
+    return np.asarray(((points >= box[0]) & (points < box[1])).all(axis=1))
+
+
+def _humps(values: Array, weights: Array, effective: float) -> tuple[list[Span], float]:
+    """The span of each, and the depth of the deepest dip between them."""
+    # Between repeated values, as on a mesh, the probability rises evenly.
+    x, places = np.unique(values, return_inverse=True)
+    mass = np.bincount(places, weights) / weights.sum()
+    below = mass.cumsum() - mass / 2
+    if x.size < FEWEST_SLICES:
+        return [(-math.inf, math.inf)], 0.0
+    tried = [_sliced(x, below, effective, size) for size in IN_A_SLICE]
+    edges, height, dips = next((each for each in tried if each[2]), tried[0])
+    cuts = [-math.inf, *(_widest_gap(x, *edges[dip : dip + 2]) for dip in dips), math.inf]
+    spans = []
+    for (first, last), (low, high) in zip(
+        pairwise([0, *dips, height.size]), pairwise(cuts), strict=True
+    ):
+        own = height[first:last]
+        core = first + np.flatnonzero(own >= own.max() + math.log(SHOULDER))
+        ends = edges[core[0]], edges[core[-1] + 1]
+        middle, width = sum(ends) / 2, (ends[1] - ends[0]) / 2
+        inside = (x >= low) & (x < high)
+        lower, upper = (_foot(s * (x[inside] - middle) / width, mass[inside]) for s in (-1, 1))
+        spans.append((max(low, middle - lower * width), min(high, middle + upper * width)))
+    left, right = np.maximum.accumulate(height), np.maximum.accumulate(height[::-1])[::-1]
+    return spans, float((np.minimum(left, right) - height)[dips].max(initial=0))
+
+
+def _sliced(x: Array, below: Array, effective: float, size: int) -> tuple[Array, Array, list[int]]:
+    """The slices' edges, their log densities, and which of them are dips."""
+    slices = int(np.clip(effective / size, FEWEST_SLICES, MOST_SLICES))
+    edges = np.interp(np.linspace(below[0], below[-1], slices + 1), below, x)
+    height = -np.log(np.diff(edges))
+    return edges, height, _dips(height, max(DIP, NOISY_DIP * math.sqrt(slices / effective)))
+
+
+def _dips(height: Array, least: float) -> list[int]:
+    """The lowest places between tops that both stand `least` above them."""
+    dips, top, bottom, place = [], -math.inf, math.inf, 0
+    for index, here in enumerate(height.tolist()):
+        if min(top, here) - bottom > least:
+            dips.append(place)
+            top, bottom = here, here
+        elif here > top:
+            top, bottom = here, here
+        elif here < bottom:
+            bottom, place = here, index
+    return dips
+
+
+def _widest_gap(x: Array, low: float, high: float) -> float:
+    """Its middle, among the values that reach from `low` to `high`."""
+    near = x[max(np.searchsorted(x, low, "right") - 1, 0) : np.searchsorted(x, high) + 1]
+    widest = int(np.diff(near).argmax())
+    return float(near[widest] + near[widest + 1]) / 2
+
+
+def _foot(distances: Array, mass: Array) -> float:
+    """In widths: where a hump's own tail gives way to a floor, or to lesser humps.
+
+    Each doubling of the distance holds less of a tail than the last, and more of a floor.
+    """
+    outward = distances > 0
+    shells = np.bincount(
+        np.ceil(np.log2(np.maximum(distances[outward], 1))).astype(int), mass[outward], 1
+    )
+    for k in range(1, shells.size - 1):
+        if shells[k] < FLOOR * shells[0] * 2 ** (k - 1) and shells[k] <= shells[k + 1]:
+            return float(2**k)
+    return math.inf
