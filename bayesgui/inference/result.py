@@ -4,7 +4,7 @@ import math
 from dataclasses import dataclass, field
 from functools import cached_property
 from itertools import combinations
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
@@ -15,6 +15,9 @@ from bayesgui.inference.target import Target
 from bayesgui.model.data.observations import Observations
 from bayesgui.model.formula.expression import Array
 from bayesgui.model.project import Project
+
+if TYPE_CHECKING:
+    from bayesgui.inference.summaries.modes import Modes
 
 
 @dataclass(frozen=True)
@@ -81,6 +84,13 @@ class Result:
                 matrix[i, j] = matrix[j, i] = (z[i] * z[j] * weights).sum()
         return matrix
 
+    @cached_property
+    def modes(self) -> "Modes":
+        """The separate modes, and the terms in order."""
+        from bayesgui.inference.summaries.modes import Modes  # which is made of results
+
+        return Modes(self)
+
     def heaviest_point(self) -> Array:
         """(1, d)"""
         assert self.posterior is not None
@@ -112,7 +122,7 @@ class Result:
                     name: float(f"{each.error:.2g}") for name, each in self.marginals.items()
                 },
             }
-        return answer
+        return answer | self.modes.to_dict()
 
     def __repr__(self) -> str:
         return f"Result({self.method}: {', '.join(self.marginals or self.peak.names)})"

@@ -4,6 +4,7 @@ from bayesgui.inference.bounds.widening import widened
 from bayesgui.inference.result import Result
 from bayesgui.model.formula.symbols import symbol_of
 from bayesgui.model.project import Project
+from bayesgui.report.modes import modes_blocks
 from bayesgui.report.numbers import last_place, pattern, rounded
 from bayesgui.report.statement import statement
 from bayesgui.report.tables import curvature_warning, marginals_sheet, peak_sheet, robustness_sheet
@@ -13,17 +14,22 @@ APPROXIMATION = "Gaussian approximation, from the curvature at the maximum:"
 
 
 def result_text(result: Result) -> str:
-    said = [statement(result, name) for name in result.marginals]
-    width = max((len(each.headline) for each in said), default=0)
     blocks = [
         "".join(c for c in result.project.title if c.isprintable()),
-        "\n".join(f"{each.headline.ljust(width)}   ({each.basis})" for each in said),
-        marginals_sheet(result).plain() if said else "",
+        *modes_blocks(result, _numbers),
+        _numbers(result) if result.marginals else "",
         f"{APPROXIMATION}\n{peak_sheet(result).plain()}\n{curvature_warning(result)}".rstrip(),
         "\n".join(method_lines(result)),
         "\n".join(f"Doubt: {doubt.text}" for doubt in result.doubts),
     ]
     return "\n\n".join(filter(None, blocks))
+
+
+def _numbers(result: Result) -> str:
+    said = [statement(result, name) for name in result.marginals]
+    width = max(len(each.headline) for each in said)
+    headlines = "\n".join(f"{each.headline.ljust(width)}   ({each.basis})" for each in said)
+    return f"{headlines}\n\n{marginals_sheet(result).plain()}"
 
 
 def method_lines(result: Result) -> list[str]:

@@ -62,7 +62,7 @@ def _lines(result: Result, ink: str, muted: str, alert: str) -> list[ReadoutLine
     for doubt in result.doubts:
         # Red is kept for what should change the reading. A limit has answered the first of these.
         answered = doubt.kind == "on-boundary" and doubt.about in limits
-        harmless = answered or doubt.kind == "improper-tail"
+        harmless = answered or doubt.kind in ("improper-tail", "part")
         lines.append(ReadoutLine(doubt.text, muted if harmless else alert, above=9))
     lines += [ReadoutLine(text, muted, above=9) for text in method_lines(result)]
     if len(result.peak.names) <= 3:
