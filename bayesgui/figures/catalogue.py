@@ -23,6 +23,7 @@ from bayesgui.inference.result import Result
 from bayesgui.model.counting import counting_of
 from bayesgui.model.errors import InputError, suggestion
 from bayesgui.model.project import Project
+from bayesgui.report.modes import mode_title
 from bayesgui.studies.scan import scannable
 
 
@@ -38,6 +39,8 @@ class Page:
     slow: bool = False
     # It has something to show for a project with nothing to solve.
     standalone: bool = False
+    # It can show one mode, or the terms in order.
+    by_mode: bool = False
 
 
 def _has_many_data(project: Project) -> bool:
@@ -56,15 +59,22 @@ def _without_model(
 
 PAGES = {
     "posterior": Page(
-        "Posterior", "The joint posterior, its marginals and the data", posterior_page, "pair"
+        "Posterior",
+        "The joint posterior, its marginals and the data",
+        posterior_page,
+        "pair",
+        by_mode=True,
     ),
     "data": Page(
         "Data",
         "All the data, the range to fit, and the residuals",
         spectrum_page,
         applies=_has_many_data,
+        by_mode=True,
     ),
-    "intervals": Page("Intervals", "One quantity, and its intervals", intervals_page, "quantity"),
+    "intervals": Page(
+        "Intervals", "One quantity, and its intervals", intervals_page, "quantity", by_mode=True
+    ),
     "priors": Page(
         "Priors", "Does the answer survive a change of prior?", priors_page, "parameter", slow=True
     ),
@@ -73,6 +83,7 @@ PAGES = {
         "Every pair, and their correlations",
         corner_page,
         applies=lambda p: 2 < len(p.free) <= 16,
+        by_mode=True,
     ),
     "odds": Page(
         "Odds",
@@ -145,8 +156,18 @@ def figures(context: ViewContext) -> Iterator[Figure]:
     for figure in PAGES[page_name(context.project)].draw(context):
         if any(doubt.kind == "not-converged" for doubt in doubts):
             figure = replace(figure, caption=figure.caption or "not converged")
+        if part := _part_shown(context):
+            figure = replace(figure, caption=", ".join(filter(None, (part, figure.caption))))
         figure = replace(figure, progress=figure.progress * context.progress)
         yield alone(figure, context.project.view.only)
+
+
+def _part_shown(context: ViewContext) -> str:
+    if not (modes := context.modes):
+        return ""
+    if context.mode:
+        return mode_title(modes, context.mode)
+    return "terms in order" if context.is_folded and modes.symmetries.swaps else ""
 
 
 def alone(figure: Figure, name: str) -> Figure:

@@ -5,9 +5,12 @@ from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any, TypeVar
 
+import numpy as np
+
 from bayesgui.figures.figure import Axis, drawable
 from bayesgui.inference.result import Result
 from bayesgui.inference.summaries.distribution import Span
+from bayesgui.inference.summaries.modes import Mode, Modes
 from bayesgui.model.datasets import focus_of
 from bayesgui.model.errors import ImproperPosteriorError, InputError
 from bayesgui.model.formula.symbols import symbol_of
@@ -36,9 +39,59 @@ class ViewContext:
     # What the page's study has found so far, and how far it has come. A page solves nothing.
     findings: Any = None
     progress: float = 1.0
+    # Whether the page can show one mode, or the terms in order, in place of the whole.
+    by_mode: bool = False
+
+    @property
+    def modes(self) -> Modes | None:
+        """None where only the whole posterior can be shown."""
+        shown = self.by_mode and not self.project.view.algorithm
+        return self.outcome.modes if shown and isinstance(self.outcome, Result) else None
+
+    @property
+    def mode(self) -> Mode | None:
+        """The one that is chosen."""
+        listed, rank = self.modes.listed if self.modes else [], self.project.view.mode
+        return listed[rank - 1] if 0 < rank <= len(listed) else None
+
+    @property
+    def is_folded(self) -> bool:
+        """Whether terms are shown in order, and phases in one piece."""
+        return bool(
+            self.modes and self.modes.symmetries and (self.mode or self.project.view.ordered)
+        )
+
+    @property
+    def is_whole(self) -> bool:
+        return not (self.mode or self.is_folded)
+
+    @property
+    def marked_modes(self) -> list[Mode]:
+        """Those to point out, since they may be too narrow to see."""
+        modes = self.modes
+        fitting = modes and not self.mode and self.is_folded == bool(modes.symmetries)
+        return modes.listed if modes and fitting else []
+
+    @property
+    def fitted_mode(self) -> Mode | None:
+        """That whose curve is drawn, since a band across several describes none of them."""
+        if self.mode or not (self.modes and self.modes.listed):
+            return self.mode
+        first = self.modes.listed[0]
+        return first if first.probability > self.modes.elsewhere else None
+
+    @property
+    def fit(self) -> Result:
+        """For curves, bands and residuals."""
+        return self.fitted_mode.fit if self.fitted_mode else self.result
 
     @property
     def result(self) -> Result:
+        """What is shown."""
+        if self.mode:
+            return self.mode.result
+        if self.modes and self.is_folded:
+            return self.modes.in_order
         if not isinstance(self.outcome, Result):
             raise self.outcome.with_traceback(None)
         return self.outcome
@@ -63,7 +116,15 @@ class ViewContext:
 
     def truth(self, name: str) -> float | None:
         simulation = self.project.all_data[focus_of(self.project)].simulation
-        return simulation.truth.get(name) if simulation and self.shows("truth") else None
+        truth = simulation.truth if simulation and self.shows("truth") else {}
+        if self.modes and self.is_folded and truth.keys() >= set(names := self.result.peak.names):
+            folded = self.modes.symmetries.fold(np.array([[truth[each] for each in names]]))
+            truth = truth | dict(zip(names, folded[0].tolist(), strict=True))
+        return truth.get(name)
+
+    def remember_shown(self, key: object, compute: Callable[[], T]) -> T:
+        """For what differs from one mode to another."""
+        return self.remember((key, self.mode, self.is_folded, self.fitted_mode), compute)
 
     def remember(self, key: object, compute: Callable[[], T]) -> T:
         if key not in self.memory:
@@ -76,7 +137,8 @@ class ViewContext:
         for pin in self.pinned:
             ends += pin.marginals[name].extent() if name in pin.marginals else ()
         low, high = min(ends), max(ends)
-        for value in (self.truth(name), *also):
+        places = (m.estimates[name][0] for m in self.marked_modes if name in m.estimates)
+        for value in (self.truth(name), *also, *places):
             if value is not None and math.isfinite(value) and not low <= value <= high:
                 low, high = padded((min(low, value), max(high, value)), value < low, value > high)
         return named_axis(self.project, name, self.frame(name, (low, high)), name)

@@ -31,7 +31,8 @@ def _pair(context: ViewContext) -> Figure:
     joint = joint_plot(context, x, y)
     marks, handles = list(joint.marks), list(joint.handles)
     sliced: list[Distribution | None] = [None, None]
-    if context.shows("conditional") and not shown:
+    # A slice runs through one mode, as it is labelled.
+    if context.shows("conditional") and not shown and context.is_whole and not context.marked_modes:
         indices = [result.peak.names.index(name) for name in names]
         sliced = conditionals(result, indices, slice_point(context))
         rules, handles = slice_controls(context)

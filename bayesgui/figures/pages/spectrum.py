@@ -33,7 +33,7 @@ def spectrum_page(context: ViewContext) -> Iterator[Figure]:
         yield _several(context)
     else:
         plots = [overview_plot(context), *_fit_and_residuals(context, "", 1, 0)]
-        fit = goodness(result)
+        fit = goodness(context.fit)
         note = f"Misfit {misfit_text(fit)}" if fit else ""
         if fit and context.term().data.events is not None:
             note += " The bins are for the plot and this test alone."
@@ -65,7 +65,7 @@ def _several(context: ViewContext) -> Figure:
             y = replace(plot.y, title="") if quiet else plot.y
             click = None if name == focus else partial(_with_focus, name)
             plots.append(replace(plot, x=x, y=y, click=click))
-    fit = goodness(context.result)
+    fit = goodness(context.fit)
     note = f"Together, the misfit is {misfit_text(fit)}" if fit else ""
     if len(names) < len(every):
         note += f" These are data sets {first + 1} to {first + len(names)} of {len(every)}."
@@ -82,7 +82,7 @@ def _fit_and_residuals(
     if not term or is_one_datum(term) or term.formulas.inputs & context.project.idle:
         return [replace(part, cell=(row, column, 2, 1))]
     below = replace(residual_plot(context, term, part.x), cell=(row + 1, column, 1, 1))
-    if name and (fit := goodness(context.result, term)):
+    if name and (fit := goodness(context.fit, term)):
         usual = "" if across > 2 else f" for {fit.expected:.0f} ± {fit.sd:.0f}"
         bad = fit.p_value < SUSPECT and is_fitted(context.project, name)
         text = f"misfit {fit.statistic:.0f}{usual}, " * (across < 4) + chance_text(fit)

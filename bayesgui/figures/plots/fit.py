@@ -13,13 +13,12 @@ _PREDICTED = "predicted by the rest"
 
 
 def fit_marks(context: ViewContext, term: Term, components: bool) -> list[Mark]:
-    result, level = context.result, context.project.report.level
-    model = context.remember(("curves", term.name), lambda: curves(result, term))
+    result, level = context.fit, context.project.report.level
+    model = context.remember_shown(("curves", term.name), lambda: curves(result, term))
     best = model.at(result.peak.point[None])[0]
     x, terms = model.x, term.formulas.components
-    role, label = (
-        ("posterior", "fit") if is_fitted(context.project, term.name) else (OFF, _PREDICTED)
-    )
+    fit = "fit of mode 1" if context.fitted_mode and not context.mode else "fit"
+    role, label = ("posterior", fit) if is_fitted(context.project, term.name) else (OFF, _PREDICTED)
     if not model.smooth and (groups := pools(term)) is not None:
         return [Curve(pooled(x, groups), pooled(best, groups), role, label)]
     parts = np.array(
@@ -31,7 +30,7 @@ def fit_marks(context: ViewContext, term: Term, components: bool) -> list[Mark]:
     )
     marks: list[Mark] = []
     band = (
-        context.remember(("band", term.name), lambda: model.band(level))
+        context.remember_shown(("band", term.name), lambda: model.band(level))
         if context.shows("band")
         else None
     )

@@ -33,15 +33,17 @@ def joint_plot(context: ViewContext, x: Axis, y: Axis, plain: bool = False) -> P
     result = context.result
     peak = result.peak
     i, j = peak.names.index(x.key), peak.names.index(y.key)
-    surface = context.remember(("plane", i, j), lambda: plane(result, i, j))
+    surface = context.remember_shown(("plane", i, j), lambda: plane(result, i, j))
     marks: list[Mark] = [Image(surface.image(x.range, y.range, PIXELS // (2 if plain else 1)))]
+    # Among several modes, a label would hide the contour that it belongs to.
+    bare = plain or bool(context.marked_modes)
     if context.shows("heights"):
         levels = {f"{height:g}": surface.level_at(height) for height in HEIGHTS}
         legend = "fraction of the maximum"
     else:
-        wanted = list(PROBABILITIES.items())[: 2 if plain or result.monte_carlo else 3]
+        wanted = list(PROBABILITIES.items())[: 2 if bare or result.monte_carlo else 3]
         levels = {text: surface.level_holding(probability) for text, probability in wanted}
-        legend = "68% and 95% contours" if plain else "probability inside"
+        legend = "68% and 95% contours" if bare else "probability inside"
     for side, sign in enumerate((-1, 1)):
         # Where the view reaches past a bound, grey out what the prior forbids.
         if sign * x.range[side] > sign * (bound := result.marginals[x.key].bounds[side]):
@@ -54,7 +56,7 @@ def joint_plot(context: ViewContext, x: Axis, y: Axis, plain: bool = False) -> P
     for text, level in levels.items():
         line = surface.contour(level)
         marks.append(Curve(*line, "contour", legend))
-        labels += [] if plain else _contour_label(*line, text, x, y, labels)
+        labels += [] if bare else _contour_label(*line, text, x, y, labels)
     for pin in (g for g in context.pinned if {x.key, y.key} <= set(g.peak.names)):
         pinned = plane(pin, pin.peak.names.index(x.key), pin.peak.names.index(y.key))
         marks.append(Curve(*pinned.contour(pinned.level_holding(0.683)), "pinned", "pinned"))
@@ -67,6 +69,10 @@ def joint_plot(context: ViewContext, x: Axis, y: Axis, plain: bool = False) -> P
             for ring in filter(None, (ellipse(peak, i, j, p) for p in probabilities)):
                 marks.append(Curve(*ring, "approximation", label))
         marks.append(Points([peak.point[i]], [peak.point[j]], "deep", "maximum", "diamond"))
+    for rank, mode in enumerate(context.marked_modes, 1):
+        at_x, at_y = mode.estimates[x.key][0], mode.estimates[y.key][0]
+        marks.append(Points([at_x], [at_y], "deep", "" if plain else "modes", "ring"))
+        labels += [] if plain else [Text(at_x, at_y, str(rank), "deep", (-0.6, -0.1), bold=True)]
     true_x, true_y = context.truth(x.key), context.truth(y.key)
     if true_x is not None and true_y is not None:
         marks.append(Points([true_x], [true_y], "truth", "truth", "cross"))

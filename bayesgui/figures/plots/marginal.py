@@ -28,11 +28,24 @@ from bayesgui.report.statement import interval_name, quoted_interval
 from bayesgui.studies.profile import profile_likelihood
 
 HEADROOM = 1.08
+MODE_REACH = 5  # sds
 
 
 def density_curve(each: Distribution, span: Span, top: float, role: str, label: str = "") -> Curve:
     x, density = each.outline(span)
     return Curve(x, density / top, role, label)
+
+
+def _traced(context: ViewContext, name: str, span: Span, top: float, label: str) -> Curve:
+    """With points of its own for each mode, which may be far narrower than the plot."""
+    each = context.result.marginals[name]
+    places = [mode.estimates[name] for mode in context.marked_modes if name in mode.estimates]
+    outlines = [each.outline(span)]
+    for mean, sd in places:
+        near = max(mean - MODE_REACH * sd, span[0]), min(mean + MODE_REACH * sd, span[1])
+        outlines += [each.outline(near, 40)] if near[0] < near[1] else []
+    x, density = np.hstack(outlines)
+    return Curve(np.sort(x), density[x.argsort()] / top, "posterior", label)
 
 
 def shaded(
@@ -69,7 +82,7 @@ def marginal_plot(
         top = max(top, min(conditional.top, 2.5 * each.top))
     kind, pieces = quoted_interval(context.result, name)
     label = "marginal" if len(context.result.peak.names) > 1 else "posterior"
-    marks: list[Mark] = [density_curve(each, axis.range, top, "posterior", label)]
+    marks: list[Mark] = [_traced(context, name, axis.range, top, label)]
     marks += shaded(each, pieces, axis.range, top, "posterior", interval_name(kind, report.level))
     marks += [density_curve(pin, axis.range, top, "pinned", "pinned") for pin in pinned]
     if context.shows("gaussian"):
@@ -82,7 +95,7 @@ def marginal_plot(
                 "Gaussian approximation",
             )
         )
-    if context.shows("profile"):
+    if context.shows("profile") and context.is_whole:
         marks.append(profile_curve(context, context.result, name, axis, each.top / top))
     floor = 0.0
     if conditional:

@@ -16,7 +16,7 @@ _LEAST_REACH = 3.4
 @np.errstate(all="ignore")
 def residual_plot(context: ViewContext, term: Term, x: Axis) -> Plot:
     """A limit's arrow starts where a measurement of that value would lie."""
-    scaled = term.law.residuals(term.data.y, fitted(context.result, term))
+    scaled = term.law.residuals(term.data.y, fitted(context.fit, term))
     role = data_role(context.project, term.name)
     zero = Rule("posterior" if role == "data" else role, y=0)
     marks: list[Mark] = [Area(x.range, -2, [2, 2], "faint", "±2σ"), zero]

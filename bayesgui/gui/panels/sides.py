@@ -8,12 +8,14 @@ from bayesgui.gui.panels.data import DataPanel
 from bayesgui.gui.panels.datasets import DatasetsPanel
 from bayesgui.gui.panels.lesson import LessonPanel
 from bayesgui.gui.panels.model import DerivedPanel, ModelPanel
+from bayesgui.gui.panels.modes import ModesPanel
 from bayesgui.gui.panels.parameters import ParametersPanel
 from bayesgui.gui.panels.result import ResultPanel
 from bayesgui.gui.panels.rivals import RivalsPanel
 from bayesgui.gui.session.document import Document
 from bayesgui.gui.widgets.foldout import Foldout
 from bayesgui.gui.widgets.form import Form, Read
+from bayesgui.inference.summaries.modes import Modes
 from bayesgui.model.project import Project
 
 
@@ -59,6 +61,9 @@ class Answer(Form):
         self.general = side = self.add(_Side(document))
         self.result, self.algorithm = ResultPanel(document), AlgorithmPanel(document)
         side.section("Rivals", RivalsPanel(document), lambda p: page_name(p) in ("rivals", "odds"))
+        self.modes = ModesPanel(document)
+        self._modes_section = side.section("Modes", self.modes)
+        self._modes_section.hide()
         side.section("Result", self.result, _has_result)
         side.section(
             "Newton and other algorithms",
@@ -69,3 +74,8 @@ class Answer(Form):
         side.section(
             "Derived quantities", DerivedPanel(document), lambda p: page_name(p) == "intervals"
         )
+
+    def show_modes(self, modes: Modes | None) -> None:
+        any_choice = self.modes.show_modes(modes, self.document.project.view.mode)
+        if any_choice == self._modes_section.isHidden():
+            self._modes_section.setVisible(any_choice)

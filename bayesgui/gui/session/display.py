@@ -17,6 +17,7 @@ from bayesgui.inference.control import pause, quietly
 from bayesgui.inference.result import Result
 from bayesgui.inference.solve import solve_in_stages
 from bayesgui.inference.summaries.distribution import Span
+from bayesgui.inference.summaries.modes import Modes
 from bayesgui.model.errors import ImproperPosteriorError, InputError
 from bayesgui.model.project import Project
 from bayesgui.model.sections import Step
@@ -36,6 +37,7 @@ class Display:
     findings: object = None  # of the page's study
     # The numbers that go with the figure. Only the footer says whether they are final.
     shown: Result | None = None
+    modes: Modes | None = None  # to choose from
 
     @property
     def progress(self) -> float:
@@ -109,6 +111,7 @@ class DisplayBuilder:
         memory = self._last.memory if self._last and self._last.outcome is outcome else {}
         self._last = ViewContext(project, outcome, pinned, held, self._held)
         self._last.memory, self._last.carried = memory, self._carried
+        self._last.by_mode = PAGES[page_name(project)].by_mode
         return self._last
 
     def _drawn(self, context: ViewContext) -> Iterator[Display]:
@@ -117,12 +120,15 @@ class DisplayBuilder:
         if not context.project.free and PAGES[page_name(context.project)].standalone:
             fault = None
         fault = fault or misnamed_page(context.project)
-        shown = result and (result if result.progress == 1 else replace(result, progress=1))
+        shown = result and context.result
+        shown = replace(shown, progress=1) if shown and shown.progress < 1 else shown
         try:
             for figure in quietly(self._figures(context)):
                 self._held, context.ranges = self._held | context.ranges, {}
                 found = context.findings
-                yield Display(context.project, result, figure, fault, self._held, found, shown)
+                yield Display(
+                    context.project, result, figure, fault, self._held, found, shown, context.modes
+                )
         except ImproperPosteriorError as error:
             figure = Figure(message=str(error))
             yield Display(context.project, result, figure, error, self._held, shown=shown)

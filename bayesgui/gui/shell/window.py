@@ -304,12 +304,13 @@ class MainWindow(QMainWindow):
         elif not again:
             self._brief.start()
         self.answer.result.show_numbers(display.shown, THEMES[self.theme])
+        self.answer.show_modes(display.modes)
         if display.project.steps is self.project.steps:
             self.answer.lesson.show_display(display, self.presentation.text_style())
         self.answer.algorithm.note_end(display.figure.ended and current)
         if display.result and display.project.parameters.keys() == self.project.parameters.keys():
             for form in self.forms:
-                form.show_result(display.result)
+                form.show_result(display.shown or display.result)
         self.result_shown.emit()
 
     def _finish(self, number: int) -> None:
