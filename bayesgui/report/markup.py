@@ -7,6 +7,7 @@ from html import escape
 from bayesgui.inference.result import Result
 from bayesgui.model.errors import InputError
 from bayesgui.model.formula.symbols import SUPERSCRIPTS, symbol_of
+from bayesgui.report.modes import modes_heading, modes_sheet
 from bayesgui.report.sheet import Sheet
 from bayesgui.report.statement import statement, unit_of
 from bayesgui.report.tables import marginals_sheet, peak_sheet
@@ -79,10 +80,13 @@ def results_sheet(result: Result) -> Sheet:
 
 
 def result_html(result: Result) -> str:
+    """With alike terms in order, and any separate modes."""
+    modes, result = result.modes, result.modes.in_order
+    listed = f"<p>{modes_heading(modes)}</p>{modes_sheet(modes).html()}" if modes.listed else ""
     title = f"<p><b>{escape(result.project.title)}</b></p>" if result.project.title else ""
     said = "<br>".join(escape(statement(result, name).headline) for name in result.marginals)
     sheet = results_sheet(result) if result.marginals else peak_sheet(result)
-    return f"{title}<p>{said}</p>{sheet.html()}" + "".join(
+    return f"{title}<p>{said}</p>{sheet.html()}{listed}" + "".join(
         f"<p>{escape(d.text)}</p>" for d in result.doubts
     )
 

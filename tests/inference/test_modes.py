@@ -68,7 +68,7 @@ def test_terms_in_order_match_brute_force_even_where_they_overlap(places, error)
         mean = np.average(values, weights=mass)
         sd = np.sqrt(np.average((values - mean) ** 2, weights=mass))
         found = result.modes.in_order.marginals[name]
-        assert (found.mean, found.sd) == pytest.approx((mean, sd), abs=0.04 * sd)
+        assert (found.mean, found.sd) == pytest.approx((mean, sd), abs=0.015 * sd)
     assert "same terms relabelled" in words(result)
     assert result.modes.listed == []
     assert result.marginals["gap"].mean == pytest.approx(0, abs=0.05)
@@ -137,6 +137,7 @@ def test_terms_that_are_only_nearly_alike_are_two_modes():
     places = sorted(mode.estimates["m1"][0] for mode in result.modes.listed)
     assert places == pytest.approx([11, 18], abs=0.05)
     assert "2 modes" in result_text(result)
+    assert "2 modes" in result._repr_html_()
     assert sum(each["probability"] for each in result.to_dict()["modes"]) == pytest.approx(
         1, abs=0.002
     )
@@ -185,6 +186,14 @@ def test_noise_and_long_tails_make_no_humps(law):
     points = law.rvs(size=(20000, 3), random_state=0)
     ((share, _),) = shares(points, points)
     assert share > 0.98
+
+
+def test_a_heavy_draw_is_no_hump():
+    generator = np.random.default_rng(0)
+    points, weights = generator.normal(size=(20000, 3)), np.ones(20000)
+    weights[:12] = 100
+    weights /= weights.sum()
+    assert len(hump_boxes(points, weights, 20000)) == 1
 
 
 def test_a_rugged_plateau_lists_only_what_stands_out():

@@ -72,7 +72,11 @@ def joint_plot(context: ViewContext, x: Axis, y: Axis, plain: bool = False) -> P
     for rank, mode in enumerate(context.marked_modes, 1):
         at_x, at_y = mode.estimates[x.key][0], mode.estimates[y.key][0]
         marks.append(Points([at_x], [at_y], "deep", "" if plain else "modes", "ring"))
-        labels += [] if plain else [Text(at_x, at_y, str(rank), "deep", (-0.6, -0.1), bold=True)]
+        labels += (
+            []
+            if plain
+            else [Text(at_x, at_y, str(rank), "deep", (-0.5, -0.2), boxed=True, bold=True)]
+        )
     true_x, true_y = context.truth(x.key), context.truth(y.key)
     if true_x is not None and true_y is not None:
         marks.append(Points([true_x], [true_y], "truth", "truth", "cross"))

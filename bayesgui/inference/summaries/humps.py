@@ -13,6 +13,7 @@ from bayesgui.model.formula.expression import Array
 
 LEAST = 0.01  # of the probability: a hump with less is not listed
 IN_A_SLICE = (30, 300)  # effective draws: few find small humps, and many find shallow dips
+HEAVIEST = 8  # effective draws: a heavier one would make a hump by itself
 FEWEST_SLICES, MOST_SLICES = 6, 500
 DIP, NOISY_DIP = math.log(2), 7  # the least fall in the log density: outright, and in its errors
 SHOULDER, FLOOR = 1 / 3, 1 / 10  # of a hump's top: the density at its width, and beyond its foot
@@ -22,7 +23,7 @@ Box = tuple[Array, Array]
 
 def hump_boxes(points: Array, weights: Array, effective: float) -> list[Box]:
     """points: (P, d), worth `effective` independent draws. The weights sum to 1."""
-    d = points.shape[1]
+    d, weights = points.shape[1], np.minimum(weights, HEAVIEST / effective)
     pending, boxes = [(points, weights, np.full(d, -np.inf), np.full(d, np.inf))], []
     while pending:
         points, weights, low, high = pending.pop()
@@ -56,7 +57,12 @@ def _humps(values: Array, weights: Array, effective: float) -> tuple[list[Span],
     below = mass.cumsum() - mass / 2
     if x.size < FEWEST_SLICES:
         return [(-math.inf, math.inf)], 0.0
-    tried = [_sliced(x, below, effective, size) for size in IN_A_SLICE]
+    squares = np.bincount(places, weights**2)
+    noise = (squares.cumsum() - squares / 2) / weights.sum() ** 2
+    # Draws that are not independent are worth fewer than their weights say.
+    noise *= max(1 / (effective * noise[-1]), 1)
+    counts = np.clip(effective / np.array(IN_A_SLICE), FEWEST_SLICES, MOST_SLICES)
+    tried = [_sliced(x, below, noise, int(slices)) for slices in counts]
     edges, height, dips = next((each for each in tried if each[2]), tried[0])
     cuts = [-math.inf, *(_widest_gap(x, *edges[dip : dip + 2]) for dip in dips), math.inf]
     spans = []
@@ -74,25 +80,30 @@ def _humps(values: Array, weights: Array, effective: float) -> tuple[list[Span],
     return spans, float((np.minimum(left, right) - height)[dips].max(initial=0))
 
 
-def _sliced(x: Array, below: Array, effective: float, size: int) -> tuple[Array, Array, list[int]]:
-    """The slices' edges, their log densities, and which of them are dips."""
-    slices = int(np.clip(effective / size, FEWEST_SLICES, MOST_SLICES))
-    edges = np.interp(np.linspace(below[0], below[-1], slices + 1), below, x)
+def _sliced(x: Array, below: Array, noise: Array, slices: int) -> tuple[Array, Array, list[int]]:
+    """The slices' edges, their log densities, and which of them are dips.
+
+    `below` is the probability up to each x, and `noise` its variance.
+    """
+    shares = np.linspace(below[0], below[-1], slices + 1)
+    edges = np.interp(shares, below, x)
     height = -np.log(np.diff(edges))
-    return edges, height, _dips(height, max(DIP, NOISY_DIP * math.sqrt(slices / effective)))
+    errors = np.sqrt(np.diff(np.interp(shares, below, noise))) * slices
+    margin = np.maximum(DIP, NOISY_DIP * errors) / 2
+    return edges, height, _dips(height - margin, height + margin)
 
 
-def _dips(height: Array, least: float) -> list[int]:
-    """The lowest places between tops that both stand `least` above them."""
+def _dips(least: Array, most: Array) -> list[int]:
+    """Of heights that lie between these: the lowest places between tops that are surely higher."""
     dips, top, bottom, place = [], -math.inf, math.inf, 0
-    for index, here in enumerate(height.tolist()):
-        if min(top, here) - bottom > least:
+    for index, (low, high) in enumerate(zip(least.tolist(), most.tolist(), strict=True)):
+        if min(top, low) > bottom:
             dips.append(place)
-            top, bottom = here, here
-        elif here > top:
-            top, bottom = here, here
-        elif here < bottom:
-            bottom, place = here, index
+            top, bottom = low, high
+        elif low > top:
+            top, bottom = low, high
+        elif high < bottom:
+            bottom, place = high, index
     return dips
 
 

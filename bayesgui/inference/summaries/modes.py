@@ -16,10 +16,10 @@ from bayesgui.inference.search.peak import Peak, describe_peak
 from bayesgui.inference.summaries.distribution import Distribution
 from bayesgui.inference.summaries.doubts import part_doubts
 from bayesgui.inference.summaries.humps import LEAST, Box, hump_boxes, within
-from bayesgui.inference.summaries.points import PointsPosterior, loosened
+from bayesgui.inference.summaries.points import PointsPosterior, off_the_nodes
 from bayesgui.inference.summaries.prediction import draws
 from bayesgui.inference.summaries.symmetry import Symmetries, symmetries
-from bayesgui.model.formula.expression import Array
+from bayesgui.model.formula.expression import Array, names_in
 
 SURVEYED = 8192  # draws in which humps and symmetries are looked for
 SLIGHT = 1e-12  # a mesh's node with less probability is left out
@@ -29,7 +29,7 @@ STANDS_OUT = 0.1  # of the probability in no mode: a mode with less is counted w
 MANY, CROWDED, UNUSUAL = 8, 6, 3
 APART = 3  # sds between two modes' means, at which a parameter tells them apart
 TRIED, CLIMB_STEPS = 64, 50  # for a mode's best point: draws to start from the best of, and steps
-LOOSENED = 16384  # draws that stand for a part of a mesh
+SPREAD = 32768  # draws that stand for a part of a mesh
 
 
 class Modes:
@@ -65,7 +65,7 @@ class Modes:
         chosen: list[str] = []
         while gaps.size:
             k = max(range(len(names)), key=lambda k: ((gaps[k] > APART).sum(), gaps[k].sum()))
-            if chosen and not (gaps[k] > APART).any():
+            if names[k] in chosen:
                 break
             chosen.append(names[k])
             gaps = gaps[:, gaps[k] <= APART]
@@ -107,6 +107,7 @@ class Modes:
             weights = np.bincount(chosen, minlength=weights.size).reshape(kept.shape) / MOST_NODES
             kept = weights > 0
         self.points, self.weights = np.array([each[kept] for each in values]).T, weights[kept]
+        self.nodes = np.flatnonzero(kept)
         even = draws(result, SURVEYED)
         self.symmetries = symmetries(result.target, result.peak.point, result.marginals, even)
         self.folded = self.symmetries.fold(self.points)
@@ -152,7 +153,7 @@ class Mode:
     def peak(self) -> Peak:
         whole, peak = self._modes.whole, self._modes.whole.peak
         if not self._holds(peak.point[None])[0]:
-            target, starts = whole.target, self._modes.points[self._chosen(TRIED)]
+            target, starts = whole.target, self._modes.points[self._chosen()]
             start = starts[[target.log_density(starts).argmax()]]
             top, state = ascend(target.expand, start, target.inside, steps=CLIMB_STEPS)
             # A mode made by its breadth alone may have no top of its own.
@@ -177,12 +178,15 @@ class Mode:
     def result(self) -> Result:
         """As if there were no other mode."""
         modes, whole, part = self._modes, self._modes.whole, self.fit
-        assert part.posterior is not None
+        assert whole.posterior is not None
         if not whole.monte_carlo:
-            points = loosened(whole.target, modes.points[self._chosen(LOOSENED)], self._holds)
-            weights, noise = np.full(LOOSENED, 1 / LOOSENED), MonteCarlo(LOOSENED, LOOSENED, 0.0)
+            inside = self._weights > 0
+            points = off_the_nodes(
+                whole.posterior, modes.nodes[inside], self._weights[inside], SPREAD
+            )
+            weights, noise = np.full(SPREAD, 1 / SPREAD), MonteCarlo(SPREAD, SPREAD, 0.0)
             posterior = PointsPosterior(
-                part.posterior, modes.symmetries.fold(points), weights, noise
+                whole.posterior, modes.symmetries.fold(points), weights, noise
             )
             part = replace(part, posterior=posterior)
         part = replace(part, marginals=self._marginals(part))
@@ -207,29 +211,36 @@ class Mode:
     def _holds(self, points: Array) -> np.ndarray:
         return within(self._modes.symmetries.fold(points), self._box)
 
-    def _chosen(self, count: int) -> np.ndarray:
-        return systematic(self._weights / self.probability, count, np.random.default_rng(0))
+    def _chosen(self) -> np.ndarray:
+        return systematic(self._weights / self.probability, TRIED, np.random.default_rng(0))
 
     def _marginals(self, part: Result) -> dict[str, Distribution]:
         assert part.posterior is not None
-        whole, target = self._modes.whole, part.target
+        modes, target = self._modes, part.target
         values, weights = part.posterior.weighted_points()
-        derived = target.problem.derived
+        derived, (lows, highs) = target.problem.derived, modes.symmetries.bounds(target)
         values = [*values, *target.program(list(derived.values()))(*values)]
         bounds = dict(
-            zip(target.names, zip(*self._modes.symmetries.bounds(target), strict=True), strict=True)
+            zip(target.names, zip(lows.tolist(), highs.tolist(), strict=True), strict=True)
         )
-        marginals = {}
+        moved = {target.names[k] for k in modes.symmetries.moved}
+        marginals = dict(modes.whole.marginals)
         for name, each in zip([*target.names, *derived], values, strict=True):
-            known = whole.marginals[name]
-            moments = (known.mean is not None) + (known.sd is not None)
-            good = np.broadcast_to(np.isfinite(each), weights.shape) & (weights > 0)
-            # A draw of no weight keeps its place, but takes a value that is out of the way.
-            each = np.where(good, each, np.broadcast_to(each, weights.shape)[good.argmax()])
-            low, high = bounds.get(name, known.bounds)
+            uses = names_in(derived[name]) if name in derived else [name]
+            if self not in modes.listed and moved.isdisjoint(uses):
+                continue
+            known, each = marginals[name], np.broadcast_to(each, weights.shape)
+            good = np.isfinite(each) & (weights > 0)
             marginals[name] = sampled_distribution(
-                each, weights * good / weights[good].sum(), (float(low), float(high)), moments
+                # A draw of no weight keeps its place, but takes a value that is out of the way.
+                np.where(good, each, each[good.argmax()]),
+                weights * good / weights[good].sum(),
+                bounds.get(name, known.bounds),
+                (known.mean is not None) + (known.sd is not None),
             )
+            if self in modes.listed and name in self.estimates and known.sd is not None:
+                mean, sd = self.estimates[name]  # from a mesh's own nodes, these are exact
+                marginals[name] = replace(marginals[name], mean=mean, sd=sd)
         return marginals
 
 

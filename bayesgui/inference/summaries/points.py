@@ -1,17 +1,11 @@
 """A part of a posterior, held as points in the parameters themselves."""
 
-from collections.abc import Callable
-
 import numpy as np
 
 from bayesgui.inference.posterior import MonteCarlo, Posterior
 from bayesgui.inference.sampling.mixture import systematic
 from bayesgui.inference.sampling.sampled import SampledPosterior
-from bayesgui.inference.target import Target
 from bayesgui.model.formula.expression import Array
-
-STEPS, PARTNERS = 8, 3
-ALONG, ACROSS = 0.7, 0.45  # the sizes of the two kinds of step, beside the gaps between points
 
 
 class PointsPosterior(SampledPosterior):
@@ -30,26 +24,31 @@ class PointsPosterior(SampledPosterior):
         return self._points[[self._weights.argmax()]]
 
 
-def loosened(target: Target, nodes: Array, allowed: Callable[[Array], np.ndarray]) -> Array:
-    """Draws from a mesh's nodes, moved off them by Metropolis steps that keep to the posterior.
+def off_the_nodes(mesh: Posterior, nodes: np.ndarray, weights: Array, count: int) -> Array:
+    """(count, d): draws from these `nodes` of a mesh, by flat index, that fill the gaps between.
 
-    Every other step is along the difference of two others, which follows a ridge.
+    Each moves along the mesh's own lines, so a ridge stays thin. That blurs the weights, which
+    are first sharpened by as much.
     """
-    generator, points = np.random.default_rng(0), nodes.copy()
-    heights, count = target.log_density(points), len(points)
-    scaled = nodes / (nodes.std(axis=0) + 1e-300)
-    first, *others = generator.integers(count, size=(1 + PARTNERS, count))
-    # The nearest is most likely of the same mode.
-    nearest = np.square(scaled[others] - scaled[first]).sum(axis=2).argmin(axis=0)
-    ways = nodes[first] - nodes[np.choose(nearest, others)]
-    spread = np.quantile(np.abs(ways), 0.68, axis=0)
-    for step in range(STEPS):
-        if step % 2:
-            trial = points + ALONG * generator.normal(size=(count, 1)) * generator.permutation(ways)
-        else:
-            trial = points + ACROSS * generator.normal(size=nodes.shape) * spread
-        open_ = allowed(trial) & ((trial > target.low) & (trial < target.high)).all(axis=1)
-        new = np.where(open_, target.log_density(trial), -np.inf)
-        taken = new - heights > -generator.exponential(size=count)
-        points[taken], heights[taken] = trial[taken], new[taken]
-    return generator.permutation(points)
+    values, mass = mesh.weighted_points()
+    *values, mass = np.broadcast_arrays(*values, mass)
+    axes = [axis for axis, size in enumerate(mass.shape) if size > 1]
+
+    def around(array: Array, place: tuple[np.ndarray, ...], axis: int) -> list[Array]:
+        rows = (np.clip(place[axis] + step, 0, mass.shape[axis] - 1) for step in (-1, 0, 1))
+        return [array[(*place[:axis], row, *place[axis + 1 :])] for row in rows]
+
+    place = np.unravel_index(nodes, mass.shape)
+    for axis in axes:
+        before, here, after = around(mass, place, axis)
+        weights = weights * np.maximum(1 - ((before + after) / here - 2) / 12, 0)
+    generator = np.random.default_rng(0)
+    chosen = generator.permutation(systematic(weights / weights.sum(), count, generator))
+    place = tuple(each[chosen] for each in place)
+    points = np.array([each[place] for each in values])
+    for axis in axes:
+        shift = generator.triangular(-1, 0, 1, count)
+        for moved, each in zip(points, values, strict=True):
+            before, here, after = around(each, place, axis)
+            moved += shift * (after - before + shift * (after - 2 * here + before)) / 2
+    return np.asarray(np.clip(points.T, mesh.space.target.low, mesh.space.target.high))

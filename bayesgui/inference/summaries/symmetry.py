@@ -85,6 +85,13 @@ class Symmetries:
     def __bool__(self) -> bool:
         return bool(self.swaps or self.wraps)
 
+    @property
+    def moved(self) -> set[int]:
+        """The parameters that folding changes."""
+        swapped = {k for swap in self.swaps for term in swap.terms for k in term}
+        mirrored = {swap.mirror for swap in self.swaps if swap.mirror is not None}
+        return swapped | mirrored | {wrap.index for wrap in self.wraps}
+
     def fold(self, points: Array, like: Array | None = None) -> Array:
         """Terms in order and phases in one piece; or else with the moves that do that to `like`."""
         moves: tuple[Swap | Wrap, ...] = (*self.swaps, *self.wraps)
@@ -122,7 +129,7 @@ def symmetries(
     test = _Test(target, np.vstack([best, scattered[: PROBES - 1]]))
     swaps: list[Swap] = []
     for terms in classes:
-        taken = {k for swap in swaps for term in swap.terms for k in term}
+        taken = Symmetries(tuple(swaps)).moved
         swaps += _swaps([term for term in terms if taken.isdisjoint(term)], test, scattered)
     values = spreads.T
     if draws is not None:
