@@ -8,8 +8,9 @@ from functools import cached_property
 import numpy as np
 
 from bayesgui.inference.search.ascent import ascend
-from bayesgui.inference.search.modes import NEGLIGIBLE, off_bounds
+from bayesgui.inference.search.modes import off_bounds
 from bayesgui.inference.search.peak import inverse
+from bayesgui.inference.search.scans import NEGLIGIBLE
 from bayesgui.inference.target import Expansion, Target
 from bayesgui.model.errors import InputError
 from bayesgui.model.formula.expression import ZERO, Array
@@ -92,8 +93,10 @@ class Coordinate:
         offset = value - self.anchor
         if not self.bounded:
             return offset
-        above = np.log((value - self.bounds[0]) * self._a) if self._a else 0.0
-        below = np.log((self.bounds[1] - value) * self._b) if self._b else 0.0
+        above = _log_ratio(offset * self._a, (value - self.bounds[0]) * self._a) if self._a else 0.0
+        below = (
+            _log_ratio(-offset * self._b, (self.bounds[1] - value) * self._b) if self._b else 0.0
+        )
         return np.asarray(above - below)
 
     def bend(self, u: Array) -> Array:
@@ -122,6 +125,11 @@ class Coordinate:
             prior = np.diff(self._target.log_prior(self._index, values) + np.zeros(2))
             powers.append(float(np.nan_to_num(1 + prior / np.diff(np.log(abs(values - bound))))[0]))
         return powers
+
+
+def _log_ratio(excess: Array, ratio: Array) -> Array:
+    """From the ratio less 1, or from the ratio itself, whichever has the digits."""
+    return np.where(excess > -0.5, np.log1p(excess), np.log(ratio))
 
 
 @dataclass(frozen=True)

@@ -3,6 +3,7 @@
 import math
 from collections import deque
 from collections.abc import Iterator, Sequence
+from contextlib import suppress
 from dataclasses import replace
 from functools import lru_cache
 
@@ -12,21 +13,20 @@ from bayesgui.inference.bounds.widening import guessed_ends, uncut
 from bayesgui.inference.control import quietly
 from bayesgui.inference.coordinates import settle
 from bayesgui.inference.quadrature.engine import by_quadrature
-from bayesgui.inference.result import Result
+from bayesgui.inference.result import Doubt, Result
 from bayesgui.inference.sampling.engine import by_particles
+from bayesgui.inference.search.audit import audited, landmarks
 from bayesgui.inference.search.degeneracy import (
     degeneracy_doubts,
     refuse_flat_direction,
-    refuse_unresolvable,
 )
-from bayesgui.inference.search.modes import find_modes
+from bayesgui.inference.search.modes import Modes, find_modes
 from bayesgui.inference.search.peak import describe_peak
-from bayesgui.inference.summaries.doubts import peak_doubts
+from bayesgui.inference.summaries.doubts import NOT_RESOLVED, peak_doubts
 from bayesgui.inference.summaries.goodness import fit_doubts
-from bayesgui.inference.summaries.undefined import undefined_doubts
 from bayesgui.inference.tails import Tails
-from bayesgui.inference.target import Expansion, Target
-from bayesgui.model.data.bin_integral import BIN_ORDER, MOST_BIN_ORDER
+from bayesgui.inference.target import Target
+from bayesgui.model.data.bin_integral import MOST_BIN_ORDER
 from bayesgui.model.errors import ImproperPosteriorError, InputError
 from bayesgui.model.formula.expression import ZERO, Array, names_in
 from bayesgui.model.problem import Problem, Variable, formulate
@@ -34,6 +34,12 @@ from bayesgui.model.project import Project
 from bayesgui.model.sections import Model, Parameter
 
 MOST_FOR_QUADRATURE, MAX_FREE = 3, 30
+FIRST_PICTURE = 0.05  # the progress shown until the audit ends
+NOT_SEARCHED = Doubt(
+    "not-converged",
+    "Not converged: the ranges hold more fine detail than could be searched, so a better fit may "
+    "have been missed. Narrow the range of a period or a position.",
+)
 
 
 def solve(
@@ -46,100 +52,117 @@ def solve(
     """
 
     def attempt(bounded: Project) -> Iterator[Result]:
-        found = _maximise(bounded, project)
+        modes = _checked(_first_modes(bounded, project), bounded)
         if peak_only:
-            return iter([_at_peak(*found)])
+            return iter([_at_peak(modes)])
         # Every guessed bound is checked, so those parameters' marginals are needed too.
         names = wanted and [*dict.fromkeys([*wanted, *(name for name, _ in guessed_ends(project))])]
-        return _integrated(*found, names, sampled, rough=False)
+        return _integrated(modes, names, sampled, rough=False)
 
     with np.errstate(all="ignore"):
         return deque(uncut(project, attempt, _height), maxlen=1)[0]
 
 
 def solve_in_stages(project: Project) -> Iterator[Result]:
-    """Rough results first, where the work is long. The last is that of `solve`."""
+    """A first picture at once, and rough results while the work is long. The last is `solve`'s."""
 
     def attempt(bounded: Project) -> Iterator[Result]:
-        return _integrated(*_maximise(bounded, project), (), sampled=False, rough=True)
+        first, picture = _first_modes(bounded, project), None
+        if not first.audited:
+            # Until the audit, a refusal may only mean that the search has failed.
+            with suppress(InputError, ImproperPosteriorError):
+                picture = next(_on_modes(first, (), sampled=False, rough=True))
+                yield replace(picture, progress=min(picture.progress, FIRST_PICTURE))
+        modes = _checked(first, bounded)
+        stands = picture and picture.progress == 1 and modes.points is first.points
+        yield from _integrated(modes, (), False, True, picture if stands else None)
 
     return quietly(uncut(project, attempt, _height))
 
 
 def _height(project: Project) -> float:
-    return _at_peak(*_maximise(project, project)).peak.log_density
+    return _checked(_first_modes(project, project), project).height
 
 
-def _maximise(project: Project, asked: Project) -> tuple[Target, Array, Expansion]:
+def _first_modes(project: Project, asked: Project) -> Modes:
     """`project` is the one `asked`, perhaps with wider guessed bounds."""
-
-    def posterior_at(bin_order: int) -> Target:
-        return Target(replace(formulate(project, bin_order), project=asked))
-
     if len(project.free) > MAX_FREE:
         raise InputError(f"at most {MAX_FREE} can be free. Fix some.", "parameters")
-    target = posterior_at(BIN_ORDER)
+    target = Target(replace(formulate(project), project=asked))
     if not target.names:
         raise InputError("every parameter is fixed. Free at least one.", "parameters")
-    modes, state = find_modes(target)
-    binned = any(term.project.model.integrate for term in target.problem.terms)
-    while binned and target.problem.bin_order < MOST_BIN_ORDER:
-        # A line narrower than a bin needs more nodes in each.
-        finer = posterior_at(3 * target.problem.bin_order)
-        change = finer.value_and_gradient(modes[:1])[1] - state.gradient[:1]
-        if (change[0] ** 2 <= 1e-8 * state.fisher[0].diagonal()).all():
+    return _finely_binned(find_modes(target), project)
+
+
+def _checked(first: Modes, project: Project) -> Modes:
+    modes = audited(first)
+    return modes if modes.points is first.points else _finely_binned(modes, project)
+
+
+def _finely_binned(modes: Modes, project: Project) -> Modes:
+    """A line narrower than a bin needs more nodes in each."""
+    binned = any(term.project.model.integrate for term in modes.target.problem.terms)
+    while binned and (problem := modes.target.problem).bin_order < MOST_BIN_ORDER:
+        finer = Target(replace(formulate(project, 3 * problem.bin_order), project=problem.project))
+        change = finer.value_and_gradient(modes.points[:1])[1] - modes.state.gradient[:1]
+        if (change[0] ** 2 <= 1e-8 * modes.state.fisher[0].diagonal()).all():
             break
-        target = finer
-        modes, state = find_modes(target, modes)
-    return target, modes, state
+        modes = _climbed_again(modes, finer, modes.points)
+    return modes
 
 
-def _at_peak(target: Target, modes: Array, state: Expansion) -> Result:
-    peak = describe_peak(target, modes[0], state)
-    return Result("peak", target, peak, tuple(peak_doubts(target, peak)))
+def _climbed_again(modes: Modes, target: Target, starts: Array) -> Modes:
+    found = find_modes(target, starts)
+    return replace(found, audited=modes.audited, scans=modes.scans, complete=modes.complete)
+
+
+def _at_peak(modes: Modes) -> Result:
+    peak = describe_peak(modes)
+    doubts = (*peak_doubts(modes.target, peak), *[NOT_SEARCHED] * (not modes.complete))
+    return Result("peak", modes.target, peak, doubts)
 
 
 def _integrated(
-    target: Target,
-    modes: Array,
-    state: Expansion,
-    wanted: Sequence[str],
-    sampled: bool,
-    rough: bool,
+    modes: Modes, wanted: Sequence[str], sampled: bool, rough: bool, picture: Result | None = None
 ) -> Iterator[Result]:
-    names = list(wanted or [*target.names, *target.problem.derived])
+    """`picture` is a finished result for the same maxima, from before the audit."""
+    if picture and not (picture.converged and modes.complete and not landmarks(modes)):
+        picture = None
     for attempts_left in (2, 1, 0):
-        start = _at_peak(target, modes, state)
-        space, centres = settle(target, modes, start.peak.covariance)
-        tails = Tails(space, centres[0])
-        if singular := start.peak.covariance is None:
-            refuse_unresolvable(target, modes[0], state.fisher[0])
-        tails.refuse_if_above(-3)
-        if singular:
-            refuse_flat_direction(space, state.fisher[0])
-        if not wanted:
-            curvatures = state.fisher[0], state.hessian[0]
-            tangles = degeneracy_doubts(target, *curvatures) if len(modes[0]) > 1 else ()
-            doubts = (
-                *start.doubts,
-                *tangles,
-                *fit_doubts(start),
-                *undefined_doubts(target, modes[0]),
-            )
-            start = replace(start, doubts=doubts, log_norms=log_norms(target.problem))
-        if sampled or len(target.names) > MOST_FOR_QUADRATURE:
-            results = by_particles(start, space, centres, tails, names, rough)
-        else:
-            results = by_quadrature(start, space, centres, tails, names)
-        for result in results:
+        for result in [picture] if picture else _on_modes(modes, wanted, sampled, rough):
             if result.progress < 1:
                 yield result
         # Integrating sees more than searching did. If it found higher ground, start again there.
-        heaviest = result.heaviest_point()
-        if not attempts_left or not target.log_density(heaviest)[0] > start.peak.log_density + 0.01:
+        heaviest, picture = result.heaviest_point(), None
+        if not attempts_left or not modes.target.log_density(heaviest)[0] > modes.height + 0.01:
             yield result
             return
-        modes, state = find_modes(target, np.concatenate([modes, heaviest]))
+        modes = _climbed_again(modes, modes.target, np.concatenate([modes.points, heaviest]))
+
+
+def _on_modes(modes: Modes, wanted: Sequence[str], sampled: bool, rough: bool) -> Iterator[Result]:
+    target, state, start = modes.target, modes.state, _at_peak(modes)
+    names, sheared = (
+        list(wanted or [*target.names, *target.problem.derived]),
+        modes.solver.basis is not None,
+    )
+    space, centres = settle(target, modes.points, start.peak.covariance)
+    tails = Tails(space, centres[0])
+    tails.refuse_if_above(-3)
+    if start.peak.covariance is None and not sheared:
+        refuse_flat_direction(space, state.fisher[0])
+    if not wanted:
+        tangled = len(target.names) > 1 and not sheared
+        tangles = degeneracy_doubts(target, state.fisher[0], state.hessian[0]) if tangled else ()
+        doubts = (*start.doubts, *tangles, *fit_doubts(start))
+        start = replace(start, doubts=doubts, log_norms=log_norms(target.problem))
+    if not (sampled or sheared or len(target.names) > MOST_FOR_QUADRATURE):
+        (result,) = by_quadrature(start, space, centres, tails, names, landmarks(modes))
+        if NOT_RESOLVED not in result.doubts or not modes.audited:
+            yield result
+            return
+        yield replace(result, progress=FIRST_PICTURE)
+    yield from by_particles(start, modes, space, centres, tails, names, rough)
 
 
 def log_norms(problem: Problem) -> dict[str, float]:
@@ -175,9 +198,7 @@ def _prior_mass(
 def _log_mass(problem: Problem) -> float:
     target = Target(problem)
     try:
-        (result,) = _integrated(
-            target, *find_modes(target), problem.names, sampled=False, rough=False
-        )
+        *_, result = _integrated(audited(find_modes(target)), problem.names, False, False)
     except (ImproperPosteriorError, InputError):
         return math.inf
     return math.inf if any(d.kind == "improper-tail" for d in result.doubts) else result.log_mass

@@ -8,7 +8,15 @@ from itertools import combinations_with_replacement
 import numpy as np
 
 from bayesgui.inference.control import checkpoint
-from bayesgui.model.formula.expression import ZERO, Array, Node, call, derivative
+from bayesgui.model.formula.expression import (
+    ZERO,
+    Array,
+    Direction,
+    Node,
+    call,
+    derivative,
+    number,
+)
 from bayesgui.model.formula.program import Program
 from bayesgui.model.problem import Problem
 
@@ -34,10 +42,13 @@ class Expansion:
 
 
 class Target:
-    """All values leave out constants, and are -inf where the density is zero or undefined."""
+    """All values leave out constants, and are -inf where the density is zero or undefined.
 
-    def __init__(self, problem: Problem) -> None:
-        self.problem = problem
+    With a `basis` (d, d), derivatives are taken along its columns instead of the parameters.
+    """
+
+    def __init__(self, problem: Problem, basis: Array | None = None) -> None:
+        self.problem, self.basis = problem, basis
         self.names = problem.names
         self.low = np.array([v.low for v in problem.variables])
         self.high = np.array([v.high for v in problem.variables])
@@ -46,6 +57,7 @@ class Target:
         self.priors = tuple(v.prior.log_density for v in problem.variables)
         self.jeffreys = problem.jeffreys
         self._coupled = self.program([problem.log_likelihood + self.jeffreys])
+        self._programs: dict[tuple[Node, ...], Program] = {}
         self._priors = [
             None if prior is ZERO else Program([prior], [name], problem.constants)
             for name, prior in zip(self.names, self.priors, strict=True)
@@ -61,6 +73,19 @@ class Target:
     def along(self, program: Program, values: Sequence[Array]) -> Array:
         """A program's sum over the data, at `values`."""
         return np.fmax(blockwise(lambda *v: program(*v)[0], values, 1, self.cost)[..., 0], -np.inf)
+
+    def each(self, outputs: Sequence[Node], values: Sequence[Array]) -> Array:
+        """Several sums over the data, at `values`. They run along a last axis."""
+        if (program := self._programs.get(key := tuple(outputs))) is None:
+            program = self._programs[key] = self.program(outputs)
+
+        def compute(*block: Array) -> Array:
+            found = np.empty((len(outputs), max(map(len, block)), 1))
+            for row, output in enumerate(program(*block)):
+                found[row] = output
+            return found[..., 0].T
+
+        return blockwise(compute, values, len(outputs), self.cost)
 
     def log_prior(self, index: int, values: Array) -> Array | float:
         program = self._priors[index]
@@ -81,23 +106,13 @@ class Target:
 
     def value_and_gradient(self, points: Array) -> tuple[Array, Array]:
         """(P,) and (P, d). No second derivative is built or computed."""
-
-        def compute(*values: Array) -> Array:
-            return np.concatenate([a + 0 * values[0] for a in self._slopes(*values)], axis=-1)
-
-        packed = blockwise(compute, list(points.T), 1 + len(self.names), self.cost)
+        slopes = (derivative(self._total, direction) for direction in self.directions)
+        packed = self.each([self._total, *slopes], list(points.T))
         return np.fmax(packed[:, 0], -np.inf), packed[:, 1:]
 
     def expand(self, points: Array) -> Expansion:
-        program, layout = self._expansion
-
-        def compute(*values: Array) -> Array:
-            distinct = np.empty((layout.max() + 1, len(values[0]), 1))
-            for row, output in enumerate(program(*values)):
-                distinct[row] = output
-            return distinct[layout, :, 0].T
-
-        packed = blockwise(compute, list(points.T), layout.size, self.cost)
+        outputs, layout = self._expansion
+        packed = self.each(outputs, list(points.T))[:, layout]
         if not np.isfinite(packed).all():
             value = np.fmax(packed[:, 0], -np.inf)
             packed = np.nan_to_num(packed, posinf=1e150, neginf=-1e150)
@@ -105,15 +120,21 @@ class Target:
         return Expansion(packed, len(self.names))
 
     @cached_property
-    def _expansion(self) -> tuple[Program, np.ndarray]:
-        pairs = combinations_with_replacement(self.names, 2)
-        information = tuple(self.problem.information(*pair, rough=True) for pair in pairs)
-        outputs, layout = _expansion_nodes(self._total, self.priors, self.names, information)
-        return self.program(outputs), layout
+    def directions(self) -> tuple[Direction, ...]:
+        if self.basis is None:
+            return self.names
+        return tuple(
+            tuple(
+                (name, number(part)) for name, part in zip(self.names, column, strict=True) if part
+            )
+            for column in self.basis.T.tolist()
+        )
 
     @cached_property
-    def _slopes(self) -> Program:
-        return self.program([self._total, *(derivative(self._total, n) for n in self.names)])
+    def _expansion(self) -> tuple[tuple[Node, ...], np.ndarray]:
+        pairs = combinations_with_replacement(self.directions, 2)
+        information = tuple(self.problem.information(*pair, rough=True) for pair in pairs)
+        return _expansion_nodes(self._total, self.priors, self.directions, information)
 
     @cached_property
     def _total(self) -> Node:
@@ -159,19 +180,22 @@ def blockwise(
 
 @lru_cache(maxsize=64)
 def _expansion_nodes(
-    total: Node, priors: tuple[Node, ...], names: tuple[str, ...], information: tuple[Node, ...]
-) -> tuple[list[Node], np.ndarray]:
+    total: Node,
+    priors: tuple[Node, ...],
+    directions: tuple[Direction, ...],
+    information: tuple[Node, ...],
+) -> tuple[tuple[Node, ...], np.ndarray]:
     """The distinct nodes of an Expansion, and which of them fills each of its columns."""
-    gradient = [derivative(total, name) for name in names]
+    gradient = [derivative(total, direction) for direction in directions]
     hessian: dict[tuple[int, int], Node] = {}
     fisher: dict[tuple[int, int], Node] = {}
-    pairs = combinations_with_replacement(range(len(names)), 2)
+    pairs = combinations_with_replacement(range(len(directions)), 2)
     for (i, j), entry in zip(pairs, information, strict=True):
-        hessian[i, j] = hessian[j, i] = derivative(gradient[i], names[j])
+        hessian[i, j] = hessian[j, i] = derivative(gradient[i], directions[j])
         fisher[i, j] = fisher[j, i] = entry
-    for i, name in enumerate(names):
-        if (curvature := derivative(derivative(priors[i], name), name)) is not ZERO:
+    for i, direction in enumerate(directions):
+        if (curvature := derivative(derivative(priors[i], direction), direction)) is not ZERO:
             fisher[i, i] += call("abs", curvature)
     columns = [total, *gradient, *(m[key] for m in (hessian, fisher) for key in sorted(m))]
-    distinct = list(dict.fromkeys(columns))
-    return distinct, np.array([distinct.index(node) for node in columns])
+    places = {node: place for place, node in enumerate(dict.fromkeys(columns))}
+    return tuple(places), np.array([places[node] for node in columns])

@@ -22,7 +22,13 @@ ENDLESS = math.log(1e-4)  # the mass per decade, beside the centre's, of a tail 
 
 
 def by_particles(
-    start: Result, space: Space, centres: list[Centre], tails: Tails, wanted: list[str], rough: bool
+    start: Result,
+    modes,
+    space: Space,
+    centres: list[Centre],
+    tails: Tails,
+    wanted: list[str],
+    rough: bool,
 ) -> Iterator[Result]:
     """With `rough`, unfinished results come first."""
     # Sampling cannot weigh a tail that far out, so the rays' own estimate decides.

@@ -9,16 +9,13 @@ from bayesgui.inference.result import Doubt
 from bayesgui.inference.search.peak import CUSP
 from bayesgui.inference.tails import improper
 from bayesgui.inference.target import Target
-from bayesgui.model.errors import InputError
-from bayesgui.model.formula.expression import Array, derivative, names_in
-from bayesgui.model.formula.roles import role_of
+from bayesgui.model.formula.expression import Array
 from bayesgui.model.formula.symbols import symbol_of
 
 FLAT = 1e-13  # an eigenvalue of the scaled Fisher matrix that is lost in rounding
 SURELY_FLAT = FLAT / 20  # a doubt has no second test, as a refusal has, so it asks for more
 MOVED, TANGLED = 1e-6, 0.05  # a parameter's part in a flat direction: to move, and to be named
 FAR = 1e6  # conditional sds along it, at which the density must not have fallen
-OFF_ZERO = 3  # times its range: x nearer zero than this is not to blame
 CURVED = 1e-3  # an eigenvalue of the scaled Hessian that no rounding or early stop explains
 
 
@@ -63,32 +60,4 @@ def degeneracy_doubts(target: Target, fisher: Array, hessian: Array) -> Iterator
             "unmeasured",
             f"These data measure only combinations of {', '.join(rest)} and {last}, so the bounds "
             "and priors decide each one. Fix one, or give it a measured prior.",
-        )
-
-
-def refuse_unresolvable(target: Target, point: Array, fisher: Array) -> None:
-    """Terms such as 1, x and x², far from x = 0. The Jacobian keeps twice the digits that the
-    Fisher matrix does, so it can tell these from terms that are truly alike."""
-    problem = target.problem
-    x, mean = problem.data.x, problem.formula
-    used = [(k, name) for k, name in enumerate(target.names) if name in names_in(mean)]
-    linear = [k for k, name in used if role_of(name, mean) == "linear"]
-    if not 1 < len(linear) <= x.size or not abs(x.mean()) > OFF_ZERO * np.ptp(x) > 0:
-        return
-    blocks = []
-    for term in problem.terms:
-        slopes = [term.shared(derivative(term.mean, target.names[k])) for k in linear]
-        blocks.append([a + 0 * term.data.x for a in target.program(slopes)(*point[:, None])])
-    jacobian = np.concatenate(blocks, axis=1)
-    jacobian = np.nan_to_num(jacobian / np.linalg.norm(jacobian, axis=1, keepdims=True))
-    vectors, sizes, _ = np.linalg.svd(jacobian, full_matrices=False)
-    sd = np.abs(vectors[:, -1]) / np.sqrt(fisher.diagonal()[linear]) / sizes[-1]
-    vague = all(target.problem.variables[k].prior.kind == "flat" for k in linear)
-    inside = (sd < (target.high - target.low)[linear]).all()
-    if vague and inside and 1e-30 < sizes[-1] ** 2 < FLAT:
-        middle = float(round(x.mean(), -int(np.floor(np.log10(np.ptp(x))))))
-        raise InputError(
-            "x is so far from zero, for its range, that rounding hides the differences between "
-            f"the terms. Write (x {'-' if middle > 0 else '+'} {abs(middle):.15g}) in place of x.",
-            "model.expected",
         )

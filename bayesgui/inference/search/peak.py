@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from bayesgui.inference.target import Expansion, Target
+from bayesgui.inference.search.modes import Modes
 from bayesgui.model.formula.expression import Array
 
 CUSP = 1e100  # a greater curvature is that of a pole or a cusp at the bound
@@ -54,8 +54,8 @@ def finite_or_none(value: float) -> float | None:
     return float(value) if math.isfinite(value) else None
 
 
-def describe_peak(target: Target, point: Array, state: Expansion) -> Peak:
-    hessian = state.hessian[0]
+def describe_peak(modes: Modes) -> Peak:
+    target, point, hessian = modes.target, modes.points[0], modes.state.hessian[0]
     low, high = target.inside
     at_low, at_high = point <= low, point >= high
     curvature = -hessian.diagonal()
@@ -63,12 +63,19 @@ def describe_peak(target: Target, point: Array, state: Expansion) -> Peak:
     return Peak(
         target.names,
         np.where(at_low, target.low, np.where(at_high, target.high, point)),
-        float(state.value[0]),
+        modes.height,
         target.log_likelihood(point),
-        inverse(-hessian) if np.isfinite(sd).all() else None,
+        _covariance(modes) if np.isfinite(sd).all() else None,
         sd,
         tuple(name for name, hit in zip(target.names, at_low | at_high, strict=True) if hit),
     )
+
+
+def _covariance(modes: Modes) -> Array | None:
+    if (basis := modes.solver.basis) is None:
+        return inverse(-modes.state.hessian[0])
+    sheared = inverse(-modes.solver.expand(modes.points[:1]).hessian[0])
+    return None if sheared is None else basis @ sheared @ basis.T
 
 
 def inverse(matrix: Array) -> Array | None:

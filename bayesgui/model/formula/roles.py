@@ -17,12 +17,19 @@ def in_angles(mean: Node) -> frozenset[str]:
 @lru_cache(maxsize=512)
 def role_of(name: str, mean: Node) -> Role:
     """A position is subtracted from x, and a width divides something that holds x."""
-    if derivative(derivative(mean, name), name) is ZERO:
-        return "linear"
     nodes = walk([mean])
+    if derivative(derivative(mean, name), name) is ZERO and name not in breaking(mean):
+        return "linear"
     if any(n.op == "-" and {arg.name for arg in n.args} == {"x", name} for n in nodes):
         return "position"
     quotients = (map(names_in, node.args) for node in nodes if node.op == "/")
     if any("x" in above and name in below for above, below in quotients):
         return "width"
     return "other"
+
+
+@lru_cache(maxsize=64)
+def breaking(mean: Node) -> frozenset[str]:
+    """The names that move a step or a kink. No derivative shows that."""
+    breaks = (node for node in walk([mean]) if node.op in ("step", "abs", "min", "max"))
+    return frozenset(names_in(*breaks))

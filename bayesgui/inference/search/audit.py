@@ -1,0 +1,184 @@
+"""Looking for the maxima that the first search missed, in three ways that fail differently:
+scans at the data's resolution, images of the maxima that are known, and random starts."""
+
+from dataclasses import replace
+
+import numpy as np
+
+from bayesgui.inference.linear import Linear
+from bayesgui.inference.search.ascent import ascend
+from bayesgui.inference.search.images import mirrored, swapped, turned
+from bayesgui.inference.search.modes import MAX_MODES, Modes, find_modes, off_bounds
+from bayesgui.inference.search.peak import inverse
+from bayesgui.inference.search.scans import NEGLIGIBLE, Scan, scan
+from bayesgui.inference.search.scatter import cloud, leaders, redrawn
+from bayesgui.inference.search.shear import ascend_sheared
+from bayesgui.inference.structure import structure_of
+from bayesgui.model.formula.expression import Array
+
+ROUNDS = 12
+HIGHER = 0.5  # a gain in log density after which everything is looked at again
+RIVAL = 10  # a maximum within this of the best is scanned from as well
+# In operations: the longest scan, all those from lesser maxima, one scatter, and one round's climbs.
+SCAN, LESSER_SCANS, SCATTER, CLIMBS = 2e8, 1e6, 4e5, 1e4
+SCATTERED, CLIMBED = (40, 3000), (3, MAX_MODES)  # the fewest and the most points
+MOST_LESSER, SCATTERS, LEADERS = 3, 3, 8
+ROUGHLY, ROUGH_STEPS = 1e-3, 40  # how far a new start is climbed, unless it turns out the best
+DEEP = 25  # below the best, in log density: where a scan no longer shows any mass
+KNOWN = 1  # in squared sds: a start this near a maximum is that one
+AS_GOOD = 1e-3  # in log density: such an image needs no climb
+
+
+def audited(modes: Modes) -> Modes:
+    """The same object's `points`, if nothing new is found."""
+    return modes if modes.audited else _Audit(modes).run()
+
+
+def rugged(modes: Modes) -> dict[int, list[Scan]]:
+    """The scans of each shape that has several humps, or breaks, where there is any mass."""
+    structure, floor = structure_of(modes.target.problem), modes.height - DEEP
+    uneven = {
+        each.index
+        for each in modes.scans
+        if each.index in structure.breaks or (each.heights[each.summits()] > floor).sum() > 1
+    }
+    return {k: [s for s in modes.scans if s.index == k] for k in structure.shapes if k in uneven}
+
+
+def landmarks(modes: Modes) -> dict[int, Array]:
+    """The values at which those scans found mass."""
+    floor = modes.height - DEEP
+    found = {
+        k: np.unique(np.concatenate([each.values[each.heights > floor] for each in scans[:1]]))
+        for k, scans in rugged(modes).items()
+    }
+    return {k: values for k, values in found.items() if values.size}
+
+
+class _Audit:
+    def __init__(self, modes: Modes) -> None:
+        self.modes, self.target = modes, modes.target
+        self.structure, self.linear = structure_of(modes.target.problem), Linear(modes.solver)
+        self.generator = np.random.default_rng(0)
+        self.scans: list[Scan] = []
+        self.most = int(np.clip(CLIMBS / self.target.cost, *CLIMBED))
+        self.scanned = self.imaged = modes.points[:0]
+
+    def run(self) -> Modes:
+        first, looked_at, scatters, lesser = self.modes, -np.inf, SCATTERS, MOST_LESSER
+        tangled = len(self.structure.shapes) > 1 or not self.structure.concave
+        for _ in range(ROUNDS):
+            before, starts = self.modes, [self._images()]
+            if before.height > looked_at + HIGHER:
+                looked_at, self.scans, self.scanned = before.height, [], before.points[:1]
+                starts += self._scans(off_bounds(self.target, before.points[0]))
+                if tangled and scatters:
+                    starts.append(self._scatter())
+                    scatters -= 1
+            elif tangled and lesser and (seed := self._lesser()) is not None:
+                starts += self._scans(off_bounds(self.target, seed))
+                lesser -= 1
+            elif not starts[0].size:
+                break
+            self._climb(np.concatenate(starts))
+        same = np.array_equal(first.points, self.modes.points)
+        return replace(
+            first if same else self.modes,
+            audited=True,
+            scans=tuple(self.scans),
+            complete=all(each.complete for each in self.scans),
+        )
+
+    def _images(self) -> Array:
+        """Of the maxima that have not had their turn."""
+        modes = self.modes
+        fresh = _unknown(modes.points, modes.state.fisher, self.imaged)
+        points, self.imaged = (
+            modes.points[fresh],
+            np.concatenate([self.imaged, modes.points[fresh]]),
+        )
+        found = [mirrored(self.target, points), turned(self.target, points)]
+        if (found := np.concatenate(found)).size:
+            found = found[self.target.log_density(found) > modes.height - NEGLIGIBLE]
+        if (swaps := swapped(self.target, points)).size:
+            swaps, heights = self.linear.fitted(swaps)
+            hopeful = heights > modes.height - NEGLIGIBLE
+            # A swap may need the other shapes to follow, so those of the best are always climbed.
+            hopeful[: fresh[0] * min(len(swaps) // len(points), self.most)] = True
+            found = np.concatenate([found, swaps[hopeful]])
+        return self._new(np.unique(found, axis=0))[: 2 * MAX_MODES]
+
+    def _scans(self, origin: Array) -> list[Array]:
+        starts = []
+        for index in self.structure.scanned:
+            shape = index in self.structure.shapes
+            linear = self.linear if shape else Linear(self.modes.solver, [index])
+            self.scans.append(line := scan(linear, origin, index, SCAN))
+            if (rivals := line.rivals()[: 2 * MAX_MODES]).size:
+                points, heights = linear.fitted(line.at(rivals))
+                starts.append(self._new(points[np.argsort(-heights)])[: self.most])
+        return starts
+
+    def _lesser(self) -> Array | None:
+        """Another maximum to scan from, if that is cheap. One of equal height is only an image."""
+        modes = self.modes
+        if sum(each.values.size for each in self.scans) * self.target.cost > LESSER_SCANS:
+            return None
+        done = self.target.log_density(self.scanned)
+        for point, height in zip(modes.points, modes.state.value, strict=True):
+            if height > modes.height - RIVAL and np.abs(done - height).min() > 10 * AS_GOOD:
+                self.scanned = np.concatenate([self.scanned, point[None]])
+                return np.asarray(point)
+        return None
+
+    def _scatter(self) -> Array:
+        modes, shapes = self.modes, self.structure.shapes
+        count = int(np.clip(SCATTER / self.target.cost, *SCATTERED))
+        centre, most, found = self.scans[0].origin, min(LEADERS, self.most), [modes.points[:0]]
+        if len(shapes) > 1:
+            grids = {each.index: each.values for each in self.scans if each.index in shapes}
+            points = redrawn(self.target, centre, grids, count, self.generator)
+            found.append(leaders(*self.linear.fitted(points, 2), modes.points, list(shapes), most))
+        if (
+            not self.structure.concave
+            and (covariance := inverse(modes.state.fisher[0])) is not None
+        ):
+            points = np.clip(cloud(centre, covariance, count, self.generator), *self.target.inside)
+            heights, columns = self.target.log_density(points), list(range(centre.size))
+            found.append(leaders(points, heights, modes.points, columns, most))
+        return np.concatenate(found)
+
+    def _climb(self, starts: Array) -> None:
+        if not starts.size:
+            return
+        modes, target = self.modes, self.target
+        starts = np.concatenate([modes.points[:1], starts])
+        if modes.solver is target:
+            points, state = ascend(
+                target.expand,
+                starts,
+                target.inside,
+                tolerance=ROUGHLY,
+                steps=ROUGH_STEPS,
+                race=True,
+            )
+        else:
+            state = target.expand(points := ascend_sheared(modes.solver, starts)[0])
+        # A maximum that is known keeps its place, unless it is clearly beaten.
+        state.value -= AS_GOOD / 100
+        self.modes = modes.joined(points, state)
+        if self.modes.height > modes.height:
+            best = find_modes(target, self.modes.points[:1])
+            self.modes = best.joined(self.modes.points, self.modes.state)
+
+    def _new(self, starts: Array) -> Array:
+        gaps = starts[:, None] - self.modes.points
+        distances = np.einsum("ski,kij,skj->sk", gaps, self.modes.state.fisher, gaps)
+        # The curvature says nothing about a step.
+        across = (gaps[..., self.structure.breaks] != 0).any(axis=-1)
+        return np.asarray(starts[((distances > KNOWN) | across).all(axis=1)])
+
+
+def _unknown(points: Array, fisher: Array, known: Array) -> np.ndarray:
+    gaps = points[:, None] - known
+    return np.asarray((np.einsum("pki,pij,pkj->pk", gaps, fisher, gaps) > KNOWN).all(axis=1))
