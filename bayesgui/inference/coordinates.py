@@ -8,7 +8,7 @@ from functools import cached_property
 import numpy as np
 
 from bayesgui.inference.search.ascent import ascend
-from bayesgui.inference.search.modes import off_bounds
+from bayesgui.inference.search.modes import Modes, off_bounds
 from bayesgui.inference.search.peak import inverse
 from bayesgui.inference.search.scans import NEGLIGIBLE
 from bayesgui.inference.target import Expansion, Target
@@ -145,6 +145,12 @@ class Centre:
     def sd(self) -> Array:
         return np.sqrt(self.covariance.diagonal())
 
+    @cached_property
+    def log_mass(self) -> float:
+        """Laplace's estimate, less a constant."""
+        sizes = np.linalg.eigvalsh(self.covariance / self.sd / self.sd[:, None])
+        return float(self.log_density + np.log(self.sd * np.maximum(sizes, 1e-15) ** 0.5).sum())
+
 
 class Space:
     """The posterior as a density in u."""
@@ -235,13 +241,16 @@ class Space:
         return widths
 
 
-def settle(target: Target, modes: Array, covariance: Array | None) -> tuple[Space, list[Centre]]:
+def settle(found: Modes, covariance: Array | None) -> tuple[Space, list[Centre]]:
     """Coordinates for the posterior, and where its mass gathers in them, best first.
 
     The `covariance` at the first mode saves steps.
     """
+    target, modes = found.target, found.points
     inner = np.array([off_bounds(target, mode) for mode in modes])
     space = Space(target, inner[0])
+    if found.is_thin:
+        return space, _unclimbed(space, found.solver, inner)
     starts = space.locate(inner) if len(inner) > 1 else np.zeros_like(inner)
     if covariance is not None and (inner[0] == modes[0]).all():
         # The slope of the coordinates pulls the top away from a bound: by this much, for a
@@ -257,6 +266,22 @@ def settle(target: Target, modes: Array, covariance: Array | None) -> tuple[Spac
         if share is not None:
             centres = centres_from(space, space.locate(inner + share * (target.start - inner)))
     raise InputError(TOO_SHARP, "model")
+
+
+def _unclimbed(space: Space, solver: Target, points: Array) -> list[Centre]:
+    """On a ridge too thin to climb in u. Only the spread of the shapes and levels is reliable."""
+    centres, us = [], space.locate(points)
+    conditional = space.target.expand(points).fisher.diagonal(axis1=1, axis2=2) ** -0.5
+    for u, fisher, least in zip(us, solver.expand(points).fisher, conditional, strict=True):
+        slopes = np.exp([c.place(each)[1] for c, each in zip(space.coordinates, u, strict=True)])
+        covariance = inverse(fisher * (1 + 1e-13 * np.eye(u.size)))
+        sd = least if covariance is None else np.sqrt(covariance.diagonal())
+        sd, least = (
+            np.fmin(a / slopes, np.where(space.bounded, WIDEST_U, 1e30)) for a in (sd, least)
+        )
+        height = float(space.log_density(list(u[:, None]))[0])
+        centres.append(Centre(u, np.diag(sd**2), least, height))
+    return centres
 
 
 def centres_from(space: Space, starts: Array) -> list[Centre]:

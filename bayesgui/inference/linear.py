@@ -84,7 +84,7 @@ class Linear:
         """`points` with their linear parameters and noise levels fitted, and the log density."""
         best = points
         for _ in range(bool(self.indices) * (1 if self.structure.gaussian else steps)):
-            best = self._solved(self.local(best))
+            best = self.solved(self.local(best))
         density = self.target.log_density(best := self._levelled(best))
         if (lost := np.isinf(density)).any():
             best = np.where(lost[:, None], points, best)
@@ -132,7 +132,7 @@ class Linear:
     def is_signed(self, index: int) -> bool:
         return bool(self.target.low[index] < 0 < self.target.high[index])
 
-    def _solved(self, local: Local) -> Array:
+    def solved(self, local: Local) -> Array:
         steps, points = self._steps(local), local.points.copy()
         points[:, self.indices] += (self.shear @ steps).T
         for wave, (size, phase, _, _) in zip(self.waves, self.branches(local, steps), strict=True):

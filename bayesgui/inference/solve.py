@@ -15,6 +15,7 @@ from bayesgui.inference.coordinates import settle
 from bayesgui.inference.quadrature.engine import by_quadrature
 from bayesgui.inference.result import Doubt, Result
 from bayesgui.inference.sampling.engine import by_particles
+from bayesgui.inference.sampling.sampler import Sampler
 from bayesgui.inference.search.audit import audited, landmarks
 from bayesgui.inference.search.degeneracy import (
     degeneracy_doubts,
@@ -24,6 +25,7 @@ from bayesgui.inference.search.modes import Modes, find_modes
 from bayesgui.inference.search.peak import describe_peak
 from bayesgui.inference.summaries.doubts import NOT_RESOLVED, peak_doubts
 from bayesgui.inference.summaries.goodness import fit_doubts
+from bayesgui.inference.summaries.undefined import undefined_doubts
 from bayesgui.inference.tails import Tails
 from bayesgui.inference.target import Target
 from bayesgui.model.data.bin_integral import MOST_BIN_ORDER
@@ -142,27 +144,30 @@ def _integrated(
 
 def _on_modes(modes: Modes, wanted: Sequence[str], sampled: bool, rough: bool) -> Iterator[Result]:
     target, state, start = modes.target, modes.state, _at_peak(modes)
-    names, sheared = (
-        list(wanted or [*target.names, *target.problem.derived]),
-        modes.solver.basis is not None,
-    )
-    space, centres = settle(target, modes.points, start.peak.covariance)
+    names = list(wanted or [*target.names, *target.problem.derived])
+    space, centres = settle(modes, start.peak.covariance)
     tails = Tails(space, centres[0])
     tails.refuse_if_above(-3)
-    if start.peak.covariance is None and not sheared:
+    if start.peak.covariance is None and not modes.is_thin:
         refuse_flat_direction(space, state.fisher[0])
     if not wanted:
-        tangled = len(target.names) > 1 and not sheared
+        tangled = len(target.names) > 1 and not modes.is_thin
         tangles = degeneracy_doubts(target, state.fisher[0], state.hessian[0]) if tangled else ()
-        doubts = (*start.doubts, *tangles, *fit_doubts(start))
+        doubts = (
+            *start.doubts,
+            *tangles,
+            *fit_doubts(start),
+            *undefined_doubts(target, modes.points[0]),
+        )
         start = replace(start, doubts=doubts, log_norms=log_norms(target.problem))
-    if not (sampled or sheared or len(target.names) > MOST_FOR_QUADRATURE):
+    fine = not sampled and len(target.names) <= MOST_FOR_QUADRATURE
+    if fine and not modes.is_thin:
         (result,) = by_quadrature(start, space, centres, tails, names, landmarks(modes))
         if NOT_RESOLVED not in result.doubts or not modes.audited:
             yield result
             return
         yield replace(result, progress=FIRST_PICTURE)
-    yield from by_particles(start, modes, space, centres, tails, names, rough)
+    yield from by_particles(start, Sampler(modes, space, centres), tails, names, rough, fine)
 
 
 def log_norms(problem: Problem) -> dict[str, float]:

@@ -6,40 +6,66 @@ from dataclasses import replace
 
 import numpy as np
 
-from bayesgui.inference.coordinates import Centre, Space
+from bayesgui.inference.coordinates import Space
 from bayesgui.inference.quadrature.derived import check_defined, crosses_zero, divisors_of
 from bayesgui.inference.result import Result
-from bayesgui.inference.sampling.density import sampled_distribution
+from bayesgui.inference.sampling.density import sampled_distribution, sampling_errors
+from bayesgui.inference.sampling.replicates import moment_errors
 from bayesgui.inference.sampling.sampled import SampledPosterior
-from bayesgui.inference.sampling.sampler import Sample, sample
-from bayesgui.inference.summaries.distribution import Distribution
+from bayesgui.inference.sampling.sampler import Sample, Sampler
+from bayesgui.inference.summaries.distribution import ONE_SIGMA, Distribution
 from bayesgui.inference.summaries.doubts import NOT_SAMPLED, mass_doubts
+from bayesgui.inference.summaries.limit_kind import limit_kind
 from bayesgui.inference.tails import Tails
 from bayesgui.model.errors import blame
-from bayesgui.model.formula.expression import Array, Node
+from bayesgui.model.formula.expression import Array, Node, symbol
 
 ENDLESS = math.log(1e-4)  # the mass per decade, beside the centre's, of a tail that is refused
+# The standard errors aimed at: of a mean or an sd, in sds; of a limit, in itself.
+MOMENT_AIM, FINE_AIM, LIMIT_AIM = 0.01, 4e-4, 1.3e-3
+POLISHING = 0.99  # the progress shown meanwhile
 
 
 def by_particles(
-    start: Result,
-    modes,
-    space: Space,
-    centres: list[Centre],
-    tails: Tails,
-    wanted: list[str],
-    rough: bool,
+    start: Result, sampler: Sampler, tails: Tails, wanted: list[str], rough: bool, fine: bool
 ) -> Iterator[Result]:
-    """With `rough`, unfinished results come first."""
+    """With `rough`, unfinished results come first. `fine` aims at the accuracy of quadrature."""
     # Sampling cannot weigh a tail that far out, so the rays' own estimate decides.
     tails.refuse_if_above(ENDLESS)
-    result, described = start, None
-    for drawn in sample(space, centres, start.project.report.seed):
+    result, described, space = start, None, sampler.space
+    for drawn in sampler.stages():
         if drawn.progress < 1 and not rough:
             continue
         if drawn.u is not described:
             result, described = _described(start, space, tails, drawn, wanted), drawn.u
-        yield replace(result, progress=drawn.progress)
+        if drawn.progress < 1:
+            yield replace(result, progress=drawn.progress)
+    while drawn.converged and (more := sampler.extended(_shortfall(result, fine))):
+        yield replace(result, progress=POLISHING)
+        drawn, result = more, _described(start, space, tails, more, wanted)
+    yield result
+
+
+def _shortfall(result: Result, fine: bool) -> float:
+    """By what factor the draws must grow for every quoted number to be as good as is aimed at."""
+    assert result.posterior is not None
+    values, weights = result.posterior.weighted_points()
+    level, worst = result.project.report.level, 0.0
+    for name, each in result.marginals.items():
+        formula = result.target.problem.derived.get(name, symbol(name))
+        found = np.nan_to_num(result.target.program([formula])(*values)[0] + 0 * weights)
+        if each.sd:
+            errors = (
+                sampling_errors(found, weights, ONE_SIGMA[1])
+                if fine
+                else moment_errors(found, weights)
+            )
+            worst = max(worst, max(errors) / each.sd / (FINE_AIM if fine else MOMENT_AIM))
+        if kind := limit_kind(result, name):
+            probability = level if kind == "upper" else 1 - level
+            size = max(abs(each.quantile(probability)), each.width)
+            worst = max(worst, sampling_errors(found, weights, probability)[2] / size / LIMIT_AIM)
+    return worst**2
 
 
 def _described(

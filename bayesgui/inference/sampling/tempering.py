@@ -33,9 +33,9 @@ def temper(
 
     def assess(u: Array) -> Array:
         base = reference.log_density(u)
-        return np.array([base, space.log_density(list(u.T)) - base])
+        return np.array([base, np.where(base > -np.inf, space.log_density(list(u.T)) - base, base)])
 
-    u = reference.draw(count, generator)
+    u = reference.draw(generator.random((count, len(reference.axes))))
     logs, beta, log_mass = assess(u), 0.0, 0.0
     if np.isfinite(logs[1]).sum() < FEWEST_POSSIBLE:
         return None
@@ -74,9 +74,9 @@ def _moved(
 
     count, moved = len(u), 0.0
     equal = np.full(count, 1 / count)
-    mixture = seeded(u, equal, COMPONENTS, generator).refitted(u[::2], 2 * equal[::2], FIT_ROUNDS)
+    mixture = seeded(u, COMPONENTS, generator).refitted(u[::2], 2 * equal[::2], FIT_ROUNDS)
     for _ in range(MOST_SWEEPS):
-        fresh = generator.permutation(mixture.draw(count, generator))
+        fresh = mixture.draw(generator.random((count, 1 + u.shape[1])))
         moved += offer(fresh, mixture.log_density(u) - mixture.log_density(fresh))
         # Along the differences between other particles: ter Braak, Stat. Comput. 16, 239 (2006).
         size = 10 ** generator.uniform(-STEP_DECADES, 0, (count, 1))

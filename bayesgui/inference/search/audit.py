@@ -6,13 +6,11 @@ from dataclasses import replace
 import numpy as np
 
 from bayesgui.inference.linear import Linear
-from bayesgui.inference.search.ascent import ascend
 from bayesgui.inference.search.images import mirrored, swapped, turned
-from bayesgui.inference.search.modes import MAX_MODES, Modes, find_modes, off_bounds
+from bayesgui.inference.search.modes import MAX_MODES, Modes, climbed, find_modes, off_bounds
 from bayesgui.inference.search.peak import inverse
 from bayesgui.inference.search.scans import NEGLIGIBLE, Scan, scan
 from bayesgui.inference.search.scatter import cloud, leaders, redrawn
-from bayesgui.inference.search.shear import ascend_sheared
 from bayesgui.inference.structure import structure_of
 from bayesgui.model.formula.expression import Array
 
@@ -153,17 +151,7 @@ class _Audit:
             return
         modes, target = self.modes, self.target
         starts = np.concatenate([modes.points[:1], starts])
-        if modes.solver is target:
-            points, state = ascend(
-                target.expand,
-                starts,
-                target.inside,
-                tolerance=ROUGHLY,
-                steps=ROUGH_STEPS,
-                race=True,
-            )
-        else:
-            state = target.expand(points := ascend_sheared(modes.solver, starts)[0])
+        points, state = climbed(target, modes.solver, starts, tolerance=ROUGHLY, steps=ROUGH_STEPS)
         # A maximum that is known keeps its place, unless it is clearly beaten.
         state.value -= AS_GOOD / 100
         self.modes = modes.joined(points, state)

@@ -1,6 +1,8 @@
 """A first search for the maxima of the posterior: scan each parameter once, and climb."""
 
 from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import Any
 
 import numpy as np
 
@@ -10,6 +12,7 @@ from bayesgui.inference.search.scans import NEGLIGIBLE, Scan, scan, varied
 from bayesgui.inference.search.scatter import guesses
 from bayesgui.inference.search.shear import ascend_sheared, shear_for
 from bayesgui.inference.structure import structure_of
+from bayesgui.inference.summaries.undefined import why_undefined
 from bayesgui.inference.target import Expansion, Target
 from bayesgui.model.errors import InputError
 from bayesgui.model.formula.expression import Array
@@ -20,6 +23,7 @@ APART = 0.1  # the squared distance, in both maxima's metrics added, that makes 
 # Multiples of the distance from a bound: of the start's, and then of the best of those.
 _COARSE_APPROACH, _FINE_APPROACH = 10.0 ** np.arange(-48, 49, 3), 10.0 ** np.arange(-3, 3.1, 0.5)
 PLATEAU_TILT = 1.001  # on the mass per decade, so that the end away from the bound wins
+WOUND = 0.998  # the squared correlation of a phase with a period that is dated from far away
 RESCUE = 4096  # random points, where the data are impossible at the start
 FIRST_FIT_STEPS = 8  # for the linear parameters alone, before the first scan
 SCAN_OPERATIONS = 1e6  # of each first scan
@@ -41,6 +45,20 @@ class Modes:
     def height(self) -> float:
         return float(self.state.value[0])
 
+    @cached_property
+    def is_thin(self) -> bool:
+        """Whether the mass lies on a ridge that only solving for the linear parameters can follow:
+        among terms that are nearly alike, or one that winds a phase round and round."""
+        fisher = self.state.fisher[0]
+        for wave in structure_of(self.target.problem).waves:
+            for k in structure_of(self.target.problem).shapes:
+                if (
+                    fisher[k, wave.phase] ** 2
+                    > WOUND * fisher[k, k] * fisher[wave.phase, wave.phase]
+                ):
+                    return True
+        return self.solver is not self.target
+
     def joined(self, points: Array, state: Expansion) -> "Modes":
         points = np.concatenate([self.points, points])
         state = Expansion(np.concatenate([self.state.packed, state.packed]), points.shape[1])
@@ -49,18 +67,40 @@ class Modes:
 
 
 def find_modes(target: Target, starts: Array | None = None) -> Modes:
-    starts = _first_starts(target) if starts is None else starts
-    points, state = ascend(target.expand, starts, target.inside, race=True)
-    rows = _distinct(target, points, state)
-    points, state, solver = points[rows], state[rows], target
+    points, state = climbed(target, target, _first_starts(target) if starts is None else starts)
+    solver = target
     if (basis := shear_for(target, points[0], state.fisher[0])) is not None:
         solver = Target(target.problem, basis)
-        points = ascend_sheared(solver, points)[0]
-        state = target.expand(points)
-        rows = _distinct(target, points, state)
-        points, state = points[rows], state[rows]
+        points, state = climbed(target, solver, points)
     structure = structure_of(target.problem)
     return Modes(target, solver, points, state, not (structure.scanned or structure.waves))
+
+
+def climbed(
+    target: Target, solver: Target, starts: Array, **effort: Any
+) -> tuple[Array, Expansion]:
+    """The distinct maxima that `starts` lead to. `effort` is as for `ascend`."""
+    if solver is not target:
+        state = target.expand(points := ascend_sheared(solver, starts)[0])
+    else:
+        points, state = ascend(target.expand, starts, target.inside, race=True, **effort)
+        if (beyond := _round_the_turn(target, points[np.isfinite(state.value)])).size:
+            starts = np.concatenate([points[np.isfinite(state.value)], beyond])
+            points, state = ascend(target.expand, starts, target.inside, race=True, **effort)
+    rows = _distinct(target, points, state)
+    return points[rows], state[rows]
+
+
+def _round_the_turn(target: Target, points: Array) -> Array:
+    """Climbs that a phase's bound has stopped, carried on and brought back by whole turns."""
+    phases = [wave.phase for wave in structure_of(target.problem).waves]
+    low, high = (bound.copy() for bound in target.inside)
+    points = points[((points <= low) | (points >= high))[:, phases].any(axis=1)]
+    if not points.size:
+        return points
+    low[phases], high[phases] = -np.inf, np.inf
+    points = ascend(target.expand, points, (low, high), tolerance=1e-3, steps=FIRST_FIT_STEPS)[0]
+    return Linear(target).fitted(points)[0]
 
 
 def off_bounds(target: Target, point: Array) -> Array:
@@ -106,7 +146,8 @@ def _possible(target: Target) -> Array:
     points = guesses(target, target.start, RESCUE, np.random.default_rng(0))
     if not np.isfinite(density := target.log_density(points)).any():
         raise InputError(
-            f"no values of {', '.join(target.names)} were found at which the data are "
+            why_undefined(target)
+            or f"no values of {', '.join(target.names)} were found at which the data are "
             "possible. Check that the expected value and the width can be positive at every "
             "point, and the bounds and priors; or give a start.",
             "model.expected",

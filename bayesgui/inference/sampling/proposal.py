@@ -1,0 +1,150 @@
+"""Where the draws come from: all the coordinates at once, or the linear ones given the rest."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from bayesgui.inference.coordinates import Centre, Space
+from bayesgui.inference.sampling.conditional import Conditional
+from bayesgui.inference.sampling.lattice import Lattice, picked
+from bayesgui.inference.sampling.layer import WARMTH, Layer
+from bayesgui.inference.sampling.mixture import log_sum, normalised
+from bayesgui.inference.sampling.reference import broad, traced
+from bayesgui.inference.search.audit import rugged
+from bayesgui.inference.search.modes import Modes
+from bayesgui.model.formula.expression import Array
+
+FIRST_LEAN = 0.75  # the share of the conditional layer, before any draw has been seen
+LEAST_LAYER = 0.12  # a layer that explains less than this is dropped
+SHARE_ROUNDS = 4
+OF_TAILS = 0.4  # the guarding parts follow the variance by this much, and otherwise the warmth
+NOWHERE = -1e300
+
+
+@dataclass(frozen=True)
+class Batch:
+    u: Array
+    target: Array  # the log density
+    densities: Array  # (parts, n): the log of each part's
+    proposed: Array
+    given: Array  # the log density of the inner coordinates, given the outer
+
+    @cached_property
+    def log_weights(self) -> Array:
+        ratios = np.where(self.proposed > NOWHERE, self.target - self.proposed, NOWHERE)
+        return np.fmax(ratios, NOWHERE)
+
+    @cached_property
+    def weights(self) -> Array:
+        return normalised(self.log_weights)[0]
+
+    @property
+    def efficiency(self) -> float:
+        return 1 / float(self.weights @ self.weights) / len(self.u)
+
+
+class Proposal:
+    """`whole` proposes every coordinate. `outer` leaves the linear ones to `conditional`."""
+
+    def __init__(
+        self, modes: Modes, space: Space, centres: Sequence[Centre], generator: np.random.Generator
+    ) -> None:
+        self._space, self._centres, self._generator = space, centres, generator
+        columns = list(range(len(space.coordinates)))
+        self._broad = [broad(space, centres, k) for k in columns]
+        self._traces = {k: traced(space, scans) for k, scans in rugged(modes).items()}
+        self.conditional = Conditional(space, modes.solver)
+        self.whole: Layer | None = Layer(columns, centres, self._broad, self._traces)
+        self.outer: Layer | None = None
+        self.reference = self.whole.reference
+        self._shares = self._shared([1.0])
+        self._waves = len(modes.target.names) // 2
+
+    @property
+    def layers(self) -> list[Layer]:
+        return [layer for layer in (self.whole, self.outer) if layer]
+
+    @property
+    def cost(self) -> float:
+        """Of a draw, in operations."""
+        passes = 1 + bool(self.outer) * (1.5 if self.conditional.exact else 3.5)
+        blending = sum(each.components * (0.4 + 0.2 * len(each.columns)) for each in self.layers)
+        return passes * self._space.target.cost + 12 * len(self._broad) + blending
+
+    def lean_on_conditional(self, alone: bool) -> None:
+        if self.conditional.inner:
+            self.outer = Layer(self.conditional.outer, self._centres, self._broad, self._traces)
+            self.whole = None if alone else self.whole
+            self._shares = self._shared([1.0] if alone else [1 - FIRST_LEAN, FIRST_LEAN])
+
+    def lattice(self) -> Lattice:
+        return Lattice(1 + len(self._broad) + self._waves, self._generator)
+
+    def draw(self, uniforms: Array) -> Batch:
+        chosen, uniforms[:, 0] = picked(self._shares, uniforms[:, 0])
+        parts = [(layer, part) for layer in self.layers for part in layer.parts]
+        u = np.zeros((len(uniforms), len(self._broad)))
+        for number, (layer, part) in enumerate(parts):
+            rows = np.flatnonzero(chosen == number)
+            u[rows[:, None], layer.columns] = part.draw(uniforms[rows, : 1 + len(layer.columns)])
+        given = np.zeros(len(u))
+        if self.outer:
+            rows = np.flatnonzero(chosen >= len(parts) - len(self.outer.parts))
+            given = self.conditional.completed(
+                u, rows, uniforms[rows, 1 + len(self.outer.columns) :]
+            )
+        # A draw that fell outside the bounds counts, with no weight.
+        lost = ~np.isfinite(u).all(axis=1)
+        u[lost] = 0
+        densities = np.array(
+            [
+                part.log_density(u[:, layer.columns]) + (given if layer is self.outer else 0)
+                for layer, part in parts
+            ]
+        )
+        target = np.where(lost, -np.inf, self._space.log_density(list(u.T)))
+        return Batch(
+            u, target, densities, log_sum(densities + np.log(self._shares)[:, None]), given
+        )
+
+    def warmed(self, batch: Batch, layer: Layer) -> Array:
+        """Weights for a blend of the layer's reference and its share of the posterior."""
+        rest = layer.reference.log_density(batch.u[:, layer.columns])
+        rest = rest + batch.given if layer is self.outer else rest
+        logs = batch.log_weights + (1 - WARMTH) * (rest - batch.target)
+        return normalised(np.fmax(np.where(batch.log_weights > NOWHERE, logs, np.nan), NOWHERE))[0]
+
+    def adapt(self, batch: Batch, may_drop: bool) -> None:
+        weights, values = batch.weights, np.array(self._space.values(batch.u))
+        squares = (values - (values @ weights)[:, None]) ** 2
+        leverage = np.nan_to_num(squares / (squares @ weights)[:, None]).max(axis=0) + 1e-9
+        tails = weights * leverage / (weights @ leverage)
+        self._reshare(batch, may_drop)
+        for layer in self.layers:
+            guarded = OF_TAILS * tails + (1 - OF_TAILS) * self.warmed(batch, layer)
+            layer.adapt(batch.u, weights, guarded, self._generator)
+
+    def _reshare(self, batch: Batch, may_drop: bool) -> None:
+        ratios, shares = np.exp(batch.densities - batch.proposed), self._shares
+        ratios = np.nan_to_num(ratios, posinf=0)
+        for _ in range(SHARE_ROUNDS):
+            shares = shares * (ratios @ (batch.weights / (shares @ ratios + 1e-300))) + 1e-9
+        earned = np.split(shares, [len(self.layers[0].parts)])[: len(self.layers)]
+        totals = [float(each.sum()) for each in earned]
+        if may_drop and len(totals) > 1 and min(totals) < LEAST_LAYER:
+            # Only an exact conditional can do without the heavy tails of the whole.
+            if totals[1] < totals[0]:
+                self.outer, earned, totals = None, earned[:1], [1]
+            elif self.conditional.exact:
+                self.whole, earned, totals = None, earned[1:], [1]
+        self._shares = self._shared([max(total, LEAST_LAYER) for total in totals], earned)
+
+    def _shared(self, totals: Sequence[float], earned: Sequence[Array] = ()) -> Array:
+        shares = []
+        for k, (layer, total) in enumerate(zip(self.layers, totals, strict=True)):
+            floors = layer.floors / max(1, layer.floors.sum() / 0.6)
+            own = earned[k] if earned else layer.first_shares
+            shares.append(total * (floors + (1 - floors.sum()) * own / own.sum()))
+        return np.concatenate(shares) / sum(totals)
