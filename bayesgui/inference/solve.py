@@ -23,6 +23,7 @@ from bayesgui.inference.search.degeneracy import (
 )
 from bayesgui.inference.search.modes import Modes, find_modes
 from bayesgui.inference.search.peak import describe_peak
+from bayesgui.inference.search.starts import first_starts
 from bayesgui.inference.summaries.doubts import NOT_RESOLVED, peak_doubts
 from bayesgui.inference.summaries.goodness import fit_doubts
 from bayesgui.inference.summaries.undefined import undefined_doubts
@@ -93,7 +94,7 @@ def _first_modes(project: Project, asked: Project) -> Modes:
     target = Target(replace(formulate(project), project=asked))
     if not target.names:
         raise InputError("every parameter is fixed. Free at least one.", "parameters")
-    return _finely_binned(find_modes(target), project)
+    return _finely_binned(find_modes(target, first_starts(target)), project)
 
 
 def _checked(first: Modes, project: Project) -> Modes:
@@ -203,7 +204,9 @@ def _prior_mass(
 def _log_mass(problem: Problem) -> float:
     target = Target(problem)
     try:
-        *_, result = _integrated(audited(find_modes(target)), problem.names, False, False)
+        *_, result = _integrated(
+            audited(find_modes(target, first_starts(target))), problem.names, False, False
+        )
     except (ImproperPosteriorError, InputError):
         return math.inf
     return math.inf if any(d.kind == "improper-tail" for d in result.doubts) else result.log_mass

@@ -76,7 +76,7 @@ class Sampler:
     def stages(self) -> Iterator[Sample]:
         """Ever better samples. The last has a progress of 1."""
         proposal, batch = self._proposal, self._trial(BATCH)
-        yield (rough := Sample(batch.u, batch.log_weights, FIRST_LOOK))
+        yield Sample(batch.u, batch.log_weights, FIRST_LOOK)
         if not (self._is_plain and self._is_good(batch)):
             if self._is_plain:
                 proposal.lean_on_conditional(alone=False)

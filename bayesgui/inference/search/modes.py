@@ -1,4 +1,4 @@
-"""A first search for the maxima of the posterior: scan each parameter once, and climb."""
+"""The maxima of the posterior that some starts lead to."""
 
 from dataclasses import dataclass, replace
 from functools import cached_property
@@ -8,13 +8,10 @@ import numpy as np
 
 from bayesgui.inference.linear import Linear
 from bayesgui.inference.search.ascent import ascend
-from bayesgui.inference.search.scans import NEGLIGIBLE, Scan, scan, varied
-from bayesgui.inference.search.scatter import guesses
+from bayesgui.inference.search.scans import NEGLIGIBLE, Scan, varied
 from bayesgui.inference.search.shear import ascend_sheared, shear_for
 from bayesgui.inference.structure import structure_of
-from bayesgui.inference.summaries.undefined import why_undefined
 from bayesgui.inference.target import Expansion, Target
-from bayesgui.model.errors import InputError
 from bayesgui.model.formula.expression import Array
 
 MAX_MODES = 48
@@ -24,9 +21,7 @@ APART = 0.1  # the squared distance, in both maxima's metrics added, that makes 
 _COARSE_APPROACH, _FINE_APPROACH = 10.0 ** np.arange(-48, 49, 3), 10.0 ** np.arange(-3, 3.1, 0.5)
 PLATEAU_TILT = 1.001  # on the mass per decade, so that the end away from the bound wins
 WOUND = 0.998  # the squared correlation of a phase with a period that is dated from far away
-RESCUE = 4096  # random points, where the data are impossible at the start
-FIRST_FIT_STEPS = 8  # for the linear parameters alone, before the first scan
-SCAN_OPERATIONS = 1e6  # of each first scan
+FREED_STEPS = 8  # of a climb with its phases let loose
 
 
 @dataclass(frozen=True)
@@ -66,8 +61,8 @@ class Modes:
         return replace(self, points=points[rows], state=state[rows])
 
 
-def find_modes(target: Target, starts: Array | None = None) -> Modes:
-    points, state = climbed(target, target, _first_starts(target) if starts is None else starts)
+def find_modes(target: Target, starts: Array) -> Modes:
+    points, state = climbed(target, target, starts)
     solver = target
     if (basis := shear_for(target, points[0], state.fisher[0])) is not None:
         solver = Target(target.problem, basis)
@@ -99,7 +94,7 @@ def _round_the_turn(target: Target, points: Array) -> Array:
     if not points.size:
         return points
     low[phases], high[phases] = -np.inf, np.inf
-    points = ascend(target.expand, points, (low, high), tolerance=1e-3, steps=FIRST_FIT_STEPS)[0]
+    points = ascend(target.expand, points, (low, high), tolerance=1e-3, steps=FREED_STEPS)[0]
     return Linear(target).fitted(points)[0]
 
 
@@ -117,42 +112,6 @@ def off_bounds(target: Target, point: Array) -> Array:
             per_decade = density + PLATEAU_TILT * np.log(np.abs(values - bound))
             point[index] = values[np.argmax(per_decade)]
     return point
-
-
-def _first_starts(target: Target) -> Array:
-    structure, start = structure_of(target.problem), target.start[None]
-    if not np.isfinite(target.log_density(start)[0]):
-        start = _possible(target)
-    if not (structure.shapes or structure.waves):
-        return start
-    linear, point = Linear(target), start
-    if not structure.gaussian and structure.linear:
-        movable = np.isin(range(start.size), structure.linear + structure.levels)
-        point = ascend(
-            target.expand, start, target.inside, movable=movable, tolerance=1, steps=FIRST_FIT_STEPS
-        )[0]
-    point, height = linear.fitted(point, steps=1)
-    given = any(target.problem.project.parameters[n].start is not None for n in target.names)
-    found = [start, point] * given
-    for index in structure.shapes:
-        line = scan(linear, off_bounds(target, point[0]), index, SCAN_OPERATIONS)
-        top, reached = linear.fitted(line.at(line.heights.argmax(keepdims=True)))
-        if reached > height:
-            point, height = top, reached
-    return np.concatenate([point, *found])
-
-
-def _possible(target: Target) -> Array:
-    points = guesses(target, target.start, RESCUE, np.random.default_rng(0))
-    if not np.isfinite(density := target.log_density(points)).any():
-        raise InputError(
-            why_undefined(target)
-            or f"no values of {', '.join(target.names)} were found at which the data are "
-            "possible. Check that the expected value and the width can be positive at every "
-            "point, and the bounds and priors; or give a start.",
-            "model.expected",
-        )
-    return points[[density.argmax()]]
 
 
 def _distinct(target: Target, points: Array, state: Expansion) -> list[int]:

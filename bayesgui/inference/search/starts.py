@@ -1,0 +1,54 @@
+"""Where the first search begins: each shape is scanned once, with the linear parameters solved."""
+
+import numpy as np
+
+from bayesgui.inference.linear import Linear
+from bayesgui.inference.search.ascent import ascend
+from bayesgui.inference.search.modes import off_bounds
+from bayesgui.inference.search.scans import scan
+from bayesgui.inference.search.scatter import guesses
+from bayesgui.inference.structure import structure_of
+from bayesgui.inference.summaries.undefined import why_undefined
+from bayesgui.inference.target import Target
+from bayesgui.model.errors import InputError
+from bayesgui.model.formula.expression import Array
+
+RESCUE = 4096  # random points, where the data are impossible at the start
+FIRST_FIT_STEPS = 8  # for the linear parameters alone, before the first scan
+SCAN_OPERATIONS = 1e6  # of each scan
+
+
+def first_starts(target: Target) -> Array:
+    structure, start = structure_of(target.problem), target.start[None]
+    if not np.isfinite(target.log_density(start)[0]):
+        start = _possible(target)
+    if not (structure.shapes or structure.waves):
+        return start
+    linear, point = Linear(target), start
+    if not structure.gaussian and structure.linear:
+        movable = np.isin(range(start.size), structure.linear + structure.levels)
+        point = ascend(
+            target.expand, start, target.inside, movable=movable, tolerance=1, steps=FIRST_FIT_STEPS
+        )[0]
+    point, height = linear.fitted(point, steps=1)
+    given = any(target.problem.project.parameters[n].start is not None for n in target.names)
+    found = [start, point] * given
+    for index in structure.shapes:
+        line = scan(linear, off_bounds(target, point[0]), index, SCAN_OPERATIONS)
+        top, reached = linear.fitted(line.at(line.heights.argmax(keepdims=True)))
+        if reached > height:
+            point, height = top, reached
+    return np.concatenate([point, *found])
+
+
+def _possible(target: Target) -> Array:
+    points = guesses(target, target.start, RESCUE, np.random.default_rng(0))
+    if not np.isfinite(density := target.log_density(points)).any():
+        raise InputError(
+            why_undefined(target)
+            or f"no values of {', '.join(target.names)} were found at which the data are "
+            "possible. Check that the expected value and the width can be positive at every "
+            "point, and the bounds and priors; or give a start.",
+            "model.expected",
+        )
+    return points[[density.argmax()]]
