@@ -12,11 +12,12 @@ from bayesgui.gui.guard import guarded
 
 _WRAP = Qt.TextFlag.TextWordWrap.value
 _RIGHT = Qt.AlignmentFlag.AlignRight.value
+_BOTTOM = Qt.AlignmentFlag.AlignBottom.value
 
 
 @dataclass(frozen=True)
 class ReadoutLine:
-    """`cells` are set in columns at the right."""
+    """`cells` are set in columns at the right. So is an `aside`, or below if there is no room."""
 
     text: str
     colour: str
@@ -24,6 +25,7 @@ class ReadoutLine:
     above: int = 0
     bold: bool = False
     cells: tuple[str, ...] = ()
+    aside: "ReadoutLine | None" = None
 
 
 class Readout(QWidget):
@@ -32,7 +34,10 @@ class Readout(QWidget):
         self._lines: list[ReadoutLine] = []
 
     def text(self) -> str:
-        return "\n".join("  ".join((line.text, *line.cells)) for line in self._lines)
+        return "\n".join(
+            "  ".join((line.text, *line.cells, *([line.aside.text] if line.aside else [])))
+            for line in self._lines
+        )
 
     def show_lines(self, lines: list[ReadoutLine]) -> None:
         if lines != self._lines:
@@ -56,20 +61,31 @@ class Readout(QWidget):
                 painter.drawText(box, _WRAP, _unbroken(line.text))
                 pitch = (self.width() - 7 * line.size) // max(len(line.cells), 2)
                 longest = max(map(painter.fontMetrics().horizontalAdvance, line.cells), default=0)
-                if longest > pitch - 4:
+                if line.cells and longest > pitch - 4:
                     painter.setFont(font(max(line.size * (pitch - 4) // longest, 7), line.bold))
                 for column, cell in enumerate(reversed(line.cells)):
                     painter.drawText(box.adjusted(0, 0, -column * pitch, 0), _RIGHT, cell)
+                if aside := line.aside:
+                    painter.setFont(font(aside.size))
+                    painter.setPen(QColor(aside.colour))
+                    painter.drawText(box.adjusted(0, 0, 0, -2), _RIGHT | _BOTTOM, aside.text)
                 top = box.bottom() + 1
 
     def _height(self, line: ReadoutLine) -> int:
-        return _height(_unbroken(line.text) or " ", line.size, line.bold, self.width())
+        height = _height(_unbroken(line.text) or " ", line.size, line.bold, self.width())
+        if line.aside and _width(line) + _width(line.aside) + line.size > self.width():
+            height += self._height(line.aside)
+        return height
 
     def _fit(self) -> None:
         if (
             height := sum(line.above + self._height(line) for line in self._lines)
         ) != self.height():
             self.setFixedHeight(height)
+
+
+def _width(line: ReadoutLine) -> int:
+    return QFontMetrics(font(line.size, line.bold)).horizontalAdvance(line.text)
 
 
 def _unbroken(text: str) -> str:
