@@ -7,6 +7,7 @@ from typing import Any
 
 from bayesgui.model.counting import SHAPES
 from bayesgui.model.errors import InputError
+from bayesgui.model.sections import MOST_DRAWS
 from bayesgui.report.markup import SUFFIXES
 from bayesgui.version import VERSION
 
@@ -62,6 +63,11 @@ def _check_run(options: argparse.Namespace) -> None:
         raise InputError("goes with --data.", "--dataset")
     if options.draws and options.data:
         raise InputError("holds one posterior, so it cannot go with --data.", "--draws")
+    if options.effective_draws is not None:
+        if not 0 <= options.effective_draws <= MOST_DRAWS:
+            raise InputError(f"must be from 0 (automatic) to {MOST_DRAWS}.", "--effective-draws")
+        if options.peak and not options.draws:
+            raise InputError("has no effect with --peak, which draws nothing.", "--effective-draws")
 
 
 def _check_export(options: argparse.Namespace) -> None:
@@ -114,6 +120,12 @@ def _parser() -> tuple[argparse.ArgumentParser, list[str]]:
         "--dataset", metavar="NAME", help="with --data: the one to replace (default: the first)"
     )
     command.add_argument("--draws", metavar="FILE", help="write draws from the posterior as CSV")
+    command.add_argument(
+        "--effective-draws",
+        type=int,
+        metavar="N",
+        help="if it is sampled, draw this many; four times as many halve the Monte Carlo errors",
+    )
     command.add_argument("--json", action="store_true", help="print JSON")
 
     command = commands.add_parser("limit", help="limits for a counting experiment, mean A * s + b")

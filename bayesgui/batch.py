@@ -15,6 +15,7 @@ from bayesgui.inference.solve import solve
 from bayesgui.model.errors import ImproperPosteriorError, InputError
 from bayesgui.model.project import Project
 from bayesgui.model.sections import Data
+from bayesgui.report.rounding import end_errors
 from bayesgui.report.sheet import Sheet
 from bayesgui.report.statement import quoted_interval
 
@@ -89,9 +90,9 @@ def _cells(result: Result) -> tuple[str, ...]:
     cells = [answer["data"]["points"], answer["level"]]
     for name, each in answer["parameters"].items():
         kind, pieces = quoted_interval(result, name)
-        ends = (
-            round(end, -result.marginals[name].last_place) for end in (pieces[0][0], pieces[-1][1])
-        )
+        marginal = result.marginals[name]
+        errors = end_errors(marginal, pieces, answer["level"])
+        ends = (marginal.rounded(pieces[k][k], errors[k][k]) for k in (0, -1))
         cells += [each["mean"], each["sd"], each["median"]]
         cells += [kind if len(pieces) == 1 else f"{kind}, in {len(pieces)} pieces", *ends]
         cells += [each["lower"], each["upper"]]

@@ -69,6 +69,7 @@ def _open(options: argparse.Namespace) -> None:
 
 def _batch(options: argparse.Namespace) -> int:
     project, dataset = load_for_other_data(options.project, options.dataset)
+    project = _with_draws(project, options)
     files = [file for file in data_files(options.data) if not _is_own_output(file)]
     inputs = [*sources_of(project), *files]
     if not files:
@@ -135,7 +136,7 @@ def _export(options: argparse.Namespace) -> None:
 
 
 def _run(options: argparse.Namespace) -> None:
-    project = _first_solvable(find_project(options.project))
+    project = _with_draws(_first_solvable(find_project(options.project)), options)
     if options.draws:
         check_writable(Path(options.draws), sources_of(project))
     answer: dict[str, object] = {}
@@ -165,6 +166,11 @@ def _run(options: argparse.Namespace) -> None:
     if result and options.draws:
         write_file(Path(options.draws), draws_csv(result), sources_of(project))
     print(json.dumps(answer, indent=2, allow_nan=False) if options.json else "\n\n".join(blocks))
+
+
+def _with_draws(project: Project, options: argparse.Namespace) -> Project:
+    wanted = options.effective_draws
+    return project if wanted is None else project.with_report(draws=wanted)
 
 
 def _first_solvable(project: Project) -> Project:

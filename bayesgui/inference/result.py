@@ -11,6 +11,7 @@ import numpy as np
 from bayesgui.inference.posterior import MonteCarlo, Posterior
 from bayesgui.inference.search.peak import Peak, finite_or_none
 from bayesgui.inference.summaries.distribution import Distribution, error_place
+from bayesgui.inference.summaries.halves import each_number
 from bayesgui.inference.target import Target
 from bayesgui.model.data.observations import Observations
 from bayesgui.model.formula.expression import Array
@@ -117,15 +118,21 @@ class Result:
             answer["monte_carlo"] = {
                 "draws": noise.draws,
                 "effective_draws": round(noise.effective_draws),
-                "log_evidence_error": float(f"{error:.2g}"),
-                "error": {
-                    name: float(f"{each.error:.2g}") for name, each in self.marginals.items()
+                "log_evidence_error": _two_figures(error),
+                "error": {name: _two_figures(each.error) for name, each in self.marginals.items()},
+                "errors": {
+                    name: {k: each_number(_two_figures, e) for k, e in each.errors(level).items()}
+                    for name, each in self.marginals.items()
                 },
             }
         return answer | self.modes.to_dict()
 
     def __repr__(self) -> str:
         return f"Result({self.method}: {', '.join(self.marginals or self.peak.names)})"
+
+
+def _two_figures(error: float) -> float:
+    return float(f"{error:.2g}")
 
 
 def _extent(data: Observations, points: int) -> dict[str, float | None]:

@@ -4,14 +4,20 @@ from dataclasses import dataclass
 
 from bayesgui.inference.bounds.edges import cutting_bounds
 from bayesgui.inference.result import Result
-from bayesgui.inference.summaries.distribution import Span
+from bayesgui.inference.summaries.distribution import Span, error_place
 from bayesgui.inference.summaries.doubts import is_unmeasured
 from bayesgui.inference.summaries.limit_kind import limit_kind
 from bayesgui.model.formula.symbols import symbol_of
 from bayesgui.model.project import Project
 from bayesgui.model.sections import IntervalKind
 from bayesgui.report.numbers import as_typed, last_place, percent, rounded
-from bayesgui.report.rounding import estimate_text, interval_text, modes_text
+from bayesgui.report.rounding import (
+    error_text,
+    estimate_text,
+    interval_text,
+    modes_errors,
+    modes_text,
+)
 
 INTERVAL_NAMES: dict[IntervalKind, str] = {
     "shortest": "shortest interval",
@@ -30,6 +36,7 @@ class Statement:
     interval: str  # the quoted interval, whose kind is `kind`
     kind: IntervalKind
     is_limit: bool = False
+    error: str = ""  # the Monte Carlo error of the headline's value, once that is final
 
 
 def quoted_interval(result: Result, name: str) -> tuple[IntervalKind, list[Span]]:
@@ -45,30 +52,37 @@ def statement(result: Result, name: str) -> Statement:
     each, report = result.marginals[name], result.project.report
     symbol, unit = symbol_of(name), f" {unit_of(result.project, name)}".rstrip()
     kind, pieces = quoted_interval(result, name)
-    interval = interval_text(each, pieces, kind, report.level)
+    interval = interval_text(each, pieces, kind, report.level, rough=result.progress < 1)
+    noisy = each.halves is not None and result.progress == 1
+
+    def said(headline: str, basis: str, *errors: float, is_limit: bool = False) -> Statement:
+        error = error_text(*errors) if noisy else ""
+        return Statement(name, headline, basis, interval, kind, is_limit, error)
+
     if is_unmeasured(result.project.parameters.get(name), each):
-        return Statement(name, f"{symbol} not measured", "it reaches its bounds", interval, kind)
+        return said(f"{symbol} not measured", "it reaches its bounds")
     if each.mean is not None and each.is_yes_or_no:
-        truth = rounded(each.mean, max(last_place(min(each.mean, 1 - each.mean)), each.last_place))
-        return Statement(name, f"P({symbol} = 1) = {truth}", "it is 0 or 1", interval, kind)
+        place = max(last_place(min(each.mean, 1 - each.mean)), error_place(each.error))
+        return said(f"P({symbol} = 1) = {rounded(each.mean, place)}", "it is 0 or 1", each.error)
     limit = limit_kind(result, name) if kind == "central" else kind if kind in ONE_SIDED else None
     cuts = cutting_bounds(result, name, each)
     cut = f"cut off at {' and '.join(map(as_typed, cuts))}" if cuts else ""
     # Piled on a cut, the numbers describe the cut. Only a limit from that side can be meant.
     wall = None if limit is None else each.bounds[limit == "lower"]
     if each.modes[0] in cuts and len(each.modes) == 1 and each.modes[0] != wall:
-        headline = f"{symbol} {cut}{unit}"
-        return Statement(name, headline, "by a typed bound", interval, kind)
+        return said(f"{symbol} {cut}{unit}", "by a typed bound")
     cut = cut and f", {cut}"
     if limit:
-        value = interval_text(each, each.interval(limit, report.level), limit, report.level)
+        (ends,) = each.interval(limit, report.level)
+        value = interval_text(each, [ends], limit, report.level)
         basis = interval_name(limit, report.level) + cut
-        return Statement(name, f"{symbol} {value}{unit}", basis, interval, kind, True)
+        error = each.error_at(ends[limit == "upper"])
+        return said(f"{symbol} {value}{unit}", basis, error, is_limit=True)
     if len(each.modes) > 1:
         headline = f"{symbol} ≈ {modes_text(each)}{unit}"
-        return Statement(name, headline, "modes" + cut, interval, kind)
-    value, basis = estimate_text(each)
-    return Statement(name, f"{symbol} = {value}{unit}", basis + cut, interval, kind)
+        return said(headline, "modes" + cut, *(modes_errors(each) if noisy else ()))
+    value, basis, error = estimate_text(each)
+    return said(f"{symbol} = {value}{unit}", basis + cut, error)
 
 
 def interval_name(kind: IntervalKind, level: float) -> str:

@@ -81,7 +81,7 @@ def robustness_sheet(project: Project, study: Robustness) -> Sheet:
     for trial in study.trials:
         median = interval = "—"
         if (each := trial.distribution) and trial.interval:
-            place = max(min(last_place(max(widths), 3), place_of(each)), each.last_place)
+            place = min(last_place(max(widths), 3), place_of(each))
             median = value_text(each, each.quantile(0.5), place)
             interval = interval_text(each, [trial.interval], kind, level, place)
         rows.append((prior_name(trial.prior, study.name), median, interval, trial.remark))

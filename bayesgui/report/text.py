@@ -6,7 +6,7 @@ from bayesgui.model.formula.symbols import symbol_of
 from bayesgui.model.project import Project
 from bayesgui.report.modes import modes_blocks
 from bayesgui.report.numbers import last_place, pattern, rounded
-from bayesgui.report.statement import statement
+from bayesgui.report.statement import Statement, statement
 from bayesgui.report.tables import curvature_warning, marginals_sheet, peak_sheet, robustness_sheet
 from bayesgui.studies.robustness import Robustness
 
@@ -19,7 +19,7 @@ def result_text(result: Result) -> str:
         *modes_blocks(result, _numbers),
         _numbers(result) if result.marginals else "",
         f"{APPROXIMATION}\n{peak_sheet(result).plain()}\n{curvature_warning(result)}".rstrip(),
-        "\n".join(method_lines(result)),
+        "\n".join(filter(None, [sampling_note(result), *method_lines(result)])),
         "\n".join(f"Doubt: {doubt.text}" for doubt in result.doubts),
     ]
     return "\n\n".join(filter(None, blocks))
@@ -28,23 +28,31 @@ def result_text(result: Result) -> str:
 def _numbers(result: Result) -> str:
     said = [statement(result, name) for name in result.marginals]
     width = max(len(each.headline) for each in said)
-    headlines = "\n".join(f"{each.headline.ljust(width)}   ({each.basis})" for each in said)
+    headlines = "\n".join(f"{each.headline.ljust(width)}   ({_basis(each)})" for each in said)
     return f"{headlines}\n\n{marginals_sheet(result).plain()}"
 
 
+def _basis(said: Statement) -> str:
+    return said.basis + (said.error and f"; Monte Carlo error {said.error}")
+
+
+def sampling_note(result: Result) -> str:
+    """Empty if it was not sampled."""
+    if not result.monte_carlo:
+        return ""
+    if result.progress < 1:
+        return "A first look, still sharpening…"
+    count = float(f"{result.monte_carlo.effective_draws:.3g}")
+    return f"{count:,.0f} effective draws"
+
+
 def method_lines(result: Result) -> list[str]:
-    lines, noise = [], result.monte_carlo
-    if noise and result.progress < 1:
-        return ["A first look, still sharpening…"]
+    lines: list[str] = []
+    if result.monte_carlo and result.progress < 1:
+        return lines
     if moved := widened(result):
         names = ", ".join(map(symbol_of, moved))
         lines.append(f"The guessed bounds of {names} were moved, to take in the whole posterior.")
-    if noise:
-        error = max(each.error / (each.sd or each.width or 1) for each in result.marginals.values())
-        lines.append(
-            f"{noise.effective_draws:,.0f} effective draws; "
-            f"Monte Carlo error {error:.1%} of an error bar."
-        )
     if result.log_evidence is not None and result.data.y.size:
         error = result.log_evidence_error
         value = (

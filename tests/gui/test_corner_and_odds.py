@@ -11,7 +11,7 @@ def test_a_fourth_parameter_just_works_and_the_corner_enlarges(user):
     user.click("Free x0")
     user.click("Free w")
     assert user.window.result.to_dict() == solve(user.project).to_dict()
-    assert "Monte Carlo error" in user.numbers
+    assert "Monte Carlo error" in user.control("Monte Carlo note").text()
     user.page("Corner")
     assert len(user.figure.plots) == 16
     place = user.window.plot_area.canvas.box("B-w").frame.box.center().toPoint()

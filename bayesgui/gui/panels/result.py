@@ -5,15 +5,20 @@ from itertools import combinations
 
 from bayesgui.gui.drawing.theme import Theme
 from bayesgui.gui.session.document import Document
+from bayesgui.gui.widgets.fields import label, squeezable
 from bayesgui.gui.widgets.form import Form, described
 from bayesgui.gui.widgets.readout import Readout, ReadoutLine
 from bayesgui.inference.result import Result
 from bayesgui.model.formula.symbols import symbol_of
 from bayesgui.model.project import Project
+from bayesgui.model.sections import MOST_DRAWS
 from bayesgui.report.numbers import percent, read_level, rounded
 from bayesgui.report.statement import INTERVAL_NAMES, statement
 from bayesgui.report.tables import curvature_warning, peak_sheet
-from bayesgui.report.text import method_lines
+from bayesgui.report.text import method_lines, sampling_note
+
+_MORE = 4  # times the draws so far
+_NOTE_TIP = "MC is how far a result would typically move if the draws were made again"
 
 
 class ResultPanel(Form):
@@ -35,6 +40,26 @@ class ResultPanel(Form):
         )
         self.row(level, kind)
         self.numbers = self.add(described(Readout(), "Result", "Edit > Copy result copies it all"))
+        self.note = described(Readout(), "Monte Carlo note", _NOTE_TIP)
+        self._effective = 0.0
+        self._more = self.button(
+            "More draws",
+            "Draw four times as many, which halves the Monte Carlo errors",
+            lambda project: project.with_report(draws=_more_draws(project, self._effective)),
+        )
+        self._sampling = self.row(squeezable(self.note), self._more)
+        self._sampling.setContentsMargins(0, 5, 0, 0)
+        asked = label(kind="muted")
+        self.watch(lambda project: f"{project.report.draws:,} draws asked for", asked.setText)
+        reset = self.button(
+            "Reset",
+            "Go back to as many draws as are needed",
+            lambda project: project.with_report(draws=0),
+            "Reset draws",
+        )
+        self._asked = self.row(squeezable(asked), reset)
+        self._asked.hide()
+        self._sampling.hide()
 
     def show_numbers(self, result: Result | None, theme: Theme, stale: bool = False) -> None:
         ink, muted, alert = (
@@ -45,6 +70,20 @@ class ResultPanel(Form):
             if result
             else [ReadoutLine("No result.", muted, above=8)]
         )
+        noise = result and result.monte_carlo
+        self._sampling.setVisible(bool(noise))
+        self._asked.setVisible(bool(noise and self.document.project.report.draws))
+        if result and noise:
+            final, self._effective = result.progress == 1, noise.effective_draws
+            texts = [sampling_note(result), *["MC: Monte Carlo error"] * final]
+            self.note.show_lines([ReadoutLine(text, muted) for text in texts])
+            so_far = max(result.project.report.draws, final * self._effective)
+            self._more.setEnabled(0 < so_far < MOST_DRAWS)
+
+
+def _more_draws(project: Project, effective: float) -> int:
+    wanted = _MORE * max(project.report.draws, effective, 1)
+    return min(int(float(f"{wanted:.2g}")), MOST_DRAWS)
 
 
 def _reported(project: Project, **changes: object) -> Project:
@@ -55,7 +94,9 @@ def _lines(result: Result, ink: str, muted: str, alert: str) -> list[ReadoutLine
     lines, limits, few = [], set(), len(result.marginals) <= 4
     for name in result.marginals:
         said = statement(result, name)
-        lines.append(ReadoutLine(said.headline, ink, 18 if few else 14, 7 if few else 4, bold=True))
+        aside = ReadoutLine(f"MC {said.error}", muted, 11) if said.error else None
+        size, above = (18, 7) if few else (14, 4)
+        lines.append(ReadoutLine(said.headline, ink, size, above, bold=True, aside=aside))
         interval = f";  {percent(result.project.report.level)}: {said.interval}"
         lines.append(ReadoutLine(said.basis + ("" if said.is_limit else interval), muted))
         limits |= {name} if said.is_limit else set()

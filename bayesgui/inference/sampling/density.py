@@ -1,63 +1,132 @@
-"""Densities from weighted draws. Smoothing never carries mass across a bound."""
+"""One quantity's distribution from weighted draws. Smoothing never carries mass across a bound."""
 
-import math
+from functools import partial
 
 import numpy as np
 
+from bayesgui.inference.posterior import REPLICATES
 from bayesgui.inference.quadrature.marginal import mean_and_sd
-from bayesgui.inference.sampling.replicates import error_of_sum, moment_errors
-from bayesgui.inference.summaries.distribution import (
-    CORE,
-    EVEN_WIDTHS,
-    Distribution,
-    Span,
-    finest_width,
-    subdivided,
-)
+from bayesgui.inference.sampling.cells import cell_edges
+from bayesgui.inference.sampling.replicates import HALVES, error_of_sum, moment_errors
+from bayesgui.inference.sampling.smoothing import smoothed
+from bayesgui.inference.summaries.distribution import CORE, Distribution, Span
+from bayesgui.inference.summaries.halves import Halves
 from bayesgui.model.formula.expression import Array
 
-BINS, BINNED_SPAN, MOST_SPANS = 600, 4, 10  # so many bins for each such span of asinh
-SLIGHT = 1e-3  # of the mean weight: a lighter draw does not extend the table
-REACHED = 0.05  # of the scale: draws this near a bound have reached it
-KERNEL_REACH = 3.5  # sds
-BANDWIDTHS = [2 * 1.7**k for k in range(8)]  # those tried, in bins
-AS_GOOD = 1.04  # noise alone moves a misfit by a few per cent, so the smoothest within this wins
-PLANE_BANDWIDTHS = (0.6, 0.9, 1.3, 1.8, 2.5)  # in cells
-OVERSMOOTH = 1.15  # times the best of those, which suits the eye and the faint outer contours
+PLACES = np.linspace(0, 1, 7).clip(1e-5, 1 - 1e-5)  # the table's knots, across each cell
+SLIGHT = 1e-7  # of the mean weight: a lighter draw is left out
+GAIN_CELLS, HEAVY_CELLS = 5, 2  # on each side of a cell, that help to tell how noisy it is
+# Times the whole's. It is 2, but a half so judged gives up a smooth fit sooner than a new sample.
+HALF_VARIANCE = 2.6
+FINEST = 2e-3  # a relative error of the density that is not worth chasing
+EDGE, STEEP = 0.15, 1.0  # a share of the cells, and a change of log density over it that is steep
+LONG = 6  # times the central 68%: a table that is longer has long tails
+STUDENT_REACHES = (0.55, 2.0)  # in widths, where tails of two kinds become powers
+BENDS = 5  # further shapes, for the bulk
+FAR = 5  # times the central 68%: where draws are clipped, for the error of a mean that has none
 
 
 def sampled_distribution(values: Array, weights: Array, bounds: Span, moments: int) -> Distribution:
-    mean, sd = mean_and_sd(values, weights, moments)
-    chosen = values[np.searchsorted(weights.cumsum(), np.linspace(0.0005, 0.9995, 1000))]
-    low, middle, high = np.quantile(chosen, CORE)
-    scale = EVEN_WIDTHS * (
-        finest_width(low, middle, high) or np.ptp(values) or 1e-12 * abs(middle) or 1e-12
+    """Draws with no weight or no value are passed over. Removing them would mix the replicates."""
+    if not (good := np.isfinite(values)).all():
+        weights = weights * good
+        values = np.where(good, values, values[weights.argmax()])
+    weights = weights / weights.sum()
+    order = np.argsort(values)
+    order = order[weights[order] > SLIGHT / weights.size]
+    rising, their_weights = values[order], weights[order]
+    edges, spikes = cell_edges(rising, their_weights, bounds)
+    grid = edges[:-1, None] + np.diff(edges)[:, None] * PLACES
+    # The draws in each step of each cell, by replicate.
+    steps = np.column_stack([edges[:-1], grid[:, 1:-1]])
+    starts = np.searchsorted(rising, steps.ravel())
+    starts[0] = 0
+    slots = np.repeat(REPLICATES * np.arange(steps.size), np.diff(starts, append=rising.size))
+    slots += order % REPLICATES
+    mass, squares = (
+        np.bincount(slots, each, REPLICATES * steps.size).reshape(*steps.shape, REPLICATES)
+        for each in (their_weights, their_weights**2)
     )
-    # Even bins in asinh, so that heavy tails cost few. They end at a bound if the draws reach it.
-    held = values[weights > SLIGHT / weights.size]
-    ends = [
-        b if abs(b - e) < REACHED * scale else e
-        for b, e in zip(bounds, (held.min(), held.max()), strict=True)
+    below = np.concatenate([np.zeros((1, REPLICATES)), mass.reshape(-1, REPLICATES).cumsum(axis=0)])
+    below = below[np.arange(len(grid))[:, None] * steps.shape[1] + np.arange(PLACES.size)]
+    # A spike keeps all its mass in one step.
+    kept = ~(np.isin(edges[:-1], spikes)[:, None] & (np.abs(PLACES - 0.5) < 0.49))
+    x, below = np.maximum.accumulate(grid[kept]), below[kept]
+    x[0], x[-1] = edges[0], edges[-1]
+    densities = partial(_densities, grid, bounds, mass.sum(axis=1), squares.sum(axis=(1, 2)), kept)
+    cumulative = below.sum(axis=1) / below[-1].sum()
+    mean, sd = mean_and_sd(values, weights, moments)
+    if mean is None:
+        low, middle, high = np.interp(CORE, cumulative, x)
+        values = values.clip(middle - FAR * (high - low), middle + FAR * (high - low))
+    error, sd_error = moment_errors(values, weights)
+    halves = Halves(sd_error, _shares(HALVES @ below.T), partial(densities, HALVES))
+    whole = densities(np.ones((1, REPLICATES)))[0]
+    return Distribution(x, whole, cumulative, mean, sd, bounds, error, halves)
+
+
+def _shares(below: Array) -> Array:
+    return np.asarray(below / np.maximum(below[:, -1:], 1e-300))
+
+
+def _densities(
+    grid: Array, bounds: Span, mass: Array, squares: Array, kept: np.ndarray, parts: Array
+) -> Array:
+    """One for each row of `parts`, which picks replicates. `mass` is (cells, replicates)."""
+    total = mass.sum(axis=1) + 1e-30
+    share = parts[0].mean()
+    variance = _variance(mass, squares)
+    widths = np.maximum(grid[:, -1] - grid[:, 0], 1e-300)
+    # A part's log is taken to first order, as it may have no draws in a cell.
+    change = (parts / share - 1) @ mass.T / total
+    logs = np.log(total / widths)
+    shapes = _shapes(grid, total, logs, np.sqrt(variance), bounds)
+    variance *= 1 if share == 1 else HALF_VARIANCE
+    density = np.exp(np.minimum(smoothed(grid, logs + change, variance, shapes), 650))
+    area = np.trapezoid(density, grid).sum(axis=1)
+    return np.asarray(density[:, kept] / area[:, None])
+
+
+def _variance(mass: Array, squares: Array) -> Array:
+    """Of the log of each cell's mass: that of independent draws, less what the lattice gains."""
+
+    def pooled(each: Array, cells: int) -> Array:
+        return np.convolve(each, np.hanning(2 * cells + 3))[cells + 1 :][: each.size]
+
+    total = mass.sum(axis=1) + 1e-30
+    squares = np.where(total < 1e-29, total**2, squares)
+    found = REPLICATES * mass.var(axis=1, ddof=1) / squares
+    gain = pooled(found, GAIN_CELLS) / pooled(np.ones(total.size), GAIN_CELLS)
+    # A cell may have missed, by chance, such heavy draws as its neighbours have.
+    usual = pooled(squares, HEAVY_CELLS) / pooled(total, HEAVY_CELLS) / total
+    return np.asarray(gain * np.maximum(squares / total**2, np.minimum(usual, 1)) + FINEST**2)
+
+
+def _shapes(grid: Array, mass: Array, logs: Array, errors: Array, bounds: Span) -> list[Array]:
+    """Log densities that are common, and that no polynomial follows.
+
+    One that falls to zero at a bound, or has a pole there, goes as a power of the distance to it,
+    or as a lognormal. Otherwise, long tails go as Student's.
+    """
+    inward, length = int(EDGE * logs.size), grid[-1, -1] - grid[0, 0]
+    shapes = [
+        np.log(np.abs(grid - bounds[end]) + 1e-300)
+        for end, inner in ((0, inward), (-1, -1 - inward))
+        if abs(grid[end, end] - bounds[end]) < length
+        and abs(logs[end] - logs[inner]) > STEEP + 3 * errors[end]
     ]
-    first, last = np.arcsinh((np.array(ends) - middle) / scale)
-    # A tail over many decades must not starve the bulk of bins.
-    bins = int(BINS * np.clip(np.nan_to_num(last - first) / BINNED_SPAN, 1, MOST_SPANS))
-    knots = np.linspace(first, max(last, first + 1e-9), bins + 1)
-    cells = bin_numbers(np.arcsinh((values - middle) / scale), knots)
-    halves = np.array([np.bincount(cells[k::2], weights[k::2], bins) for k in (0, 1)], float)
-    mass = halves.sum(axis=0)
-    stretch = np.cosh((knots[1:] + knots[:-1]) / 2)
-    smooth = _smoothed(mass / stretch, _bandwidth(halves, stretch))
-    smooth = np.concatenate([smooth[:1], (smooth[1:] + smooth[:-1]) / 2, smooth[-1:]])
-    x = middle + scale * np.sinh(knots)
-    x[0], x[-1] = ends[0], max(ends[1], x[-2])
-    density = smooth / (scale * (knots[1] - knots[0]))
-    cumulative = np.concatenate([[0], mass.cumsum()]) / mass.sum()
-    table = subdivided((x, density, cumulative), values, weights)
-    reach = 3 * max(scale, 1.5 * (high - low))
-    deviations = np.clip(values - middle, -reach, reach) if sd is None else values - (mean or 0)
-    error = math.sqrt(float((weights * deviations) @ (weights * deviations)))
-    return Distribution(*table, mean, sd, bounds, error)
+    low, middle, high = np.interp(CORE, mass.cumsum(), grid[:, -1])
+    z = (grid - middle) / ((high - low) / 2 or length or 1)
+    if len(shapes) == 1:
+        shapes.append((shapes[0] - shapes[0].mean()) ** 2)
+    elif not shapes and length > LONG * (high - low):
+        radii = [np.hypot(z, reach) for reach in STUDENT_REACHES]
+        # Their slopes shift them, or they would pin the mode to the median.
+        shapes = [*(z / radius / radius for radius in radii), *map(np.log, radii)]
+    # These bend the bulk, however long the tails are.
+    angle = np.arctan(z / 2)
+    shapes += [angle**k for k in range(1, BENDS + 1) if shapes]
+    return [(each - each.mean()) / (each.std() or 1) for each in shapes]
 
 
 def sampling_errors(
@@ -74,56 +143,3 @@ def sampling_errors(
     step = 2 * error_of_sum(weights * ((values <= quantile(probability)) - probability))
     spread = quantile(probability + step) - quantile(max(probability - step, probability / 100))
     return *moment_errors(values, weights), spread / 4
-
-
-def sampled_plane(
-    x: Array, y: Array, weights: Array, edges: tuple[Array, Array]
-) -> tuple[Array, Array]:
-    """The mass in each cell, and that smoothed: reflected at the edges, so none leaks out."""
-    inside = (x >= edges[0][0]) & (x <= edges[0][-1]) & (y >= edges[1][0]) & (y <= edges[1][-1])
-    size = edges[0].size - 1
-    cells = bin_numbers(x, edges[0]) * size + bin_numbers(y, edges[1])
-    halves = [
-        np.bincount(cells[k::2], (weights * inside)[k::2], size * size).reshape(size, size)
-        for k in (0, 1)
-    ]
-    index = np.arange(size) + 0.5
-    gaps = np.array([index[:, None] - mirror for mirror in (index, -index, 2 * size - index)])
-
-    def blur(width: float) -> Array:
-        kernel = np.exp(-0.5 * (gaps / width) ** 2).sum(axis=0)
-        return np.asarray(kernel / kernel.sum(axis=0))
-
-    def misfit(kernel: Array) -> float:
-        return float(((kernel @ halves[0] @ kernel.T - halves[1]) ** 2).sum())
-
-    kernel = blur(OVERSMOOTH * min(PLANE_BANDWIDTHS, key=lambda width: misfit(blur(width))))
-    mass = np.asarray(halves[0] + halves[1], dtype=float)
-    return mass, kernel @ mass @ kernel.T
-
-
-def bin_numbers(values: Array, edges: Array) -> np.ndarray:
-    place = (values - edges[0]) * ((edges.size - 1) / (edges[-1] - edges[0]))
-    return np.asarray(np.clip(place, 0, edges.size - 2).astype(np.intp))
-
-
-def _bandwidth(halves: Array, stretch: Array) -> float:
-    """In bins: that with which each half of the draws best predicts the other."""
-
-    def misfit(width: float) -> float:
-        return float(((stretch * _smoothed(halves[0] / stretch, width) - halves[1]) ** 2).sum())
-
-    misfits = np.array([misfit(width) for width in BANDWIDTHS])
-    return BANDWIDTHS[int(np.flatnonzero(misfits <= AS_GOOD * misfits.min() + 1e-300)[-1])]
-
-
-def _smoothed(mass: Array, width: float) -> Array:
-    """A local straight line, which unlike a plain average is unbiased at the ends.
-
-    Jones, Stat. Comput. 3, 135 (1993).
-    """
-    offsets = np.arange(-math.ceil(KERNEL_REACH * width), math.ceil(KERNEL_REACH * width) + 1)
-    kernel, ones = np.exp(-0.5 * (offsets / width) ** 2), np.ones(mass.size)
-    s0, s1, s2 = (np.correlate(ones, kernel * offsets**k, "same") for k in range(3))
-    t0, t1 = (np.correlate(mass, kernel * offsets**k, "same") for k in range(2))
-    return np.asarray(np.maximum((s2 * t0 - s1 * t1) / (s0 * s2 - s1 * s1), 0))

@@ -102,10 +102,8 @@ def _derived(
     program = space.target.program([formula, *divisors_of(formula)])
     found, *below = (np.broadcast_to(each, weights.shape) for each in program(*values))
     check_defined(found, weights)
-    good = np.isfinite(found)
-    found, kept = found[good], weights[good] / weights[good].sum()
-    each = sampled_distribution(found, kept, (-math.inf, math.inf), 2)
+    each = sampled_distribution(found, weights, (-math.inf, math.inf), 2)
     far = program(*tails.values)[0] + 0 * tails.values[0]
     moments = tails.moments((far - each.quantile(0.5)) / (each.width or 1))
     moments *= not crosses_zero(below, weights)
-    return each if moments == 2 else sampled_distribution(found, kept, each.bounds, moments)
+    return each if moments == 2 else sampled_distribution(found, weights, each.bounds, moments)

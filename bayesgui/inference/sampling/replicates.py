@@ -10,9 +10,8 @@ from bayesgui.model.formula.expression import Array
 
 # Each row picks half of the replicates. Being the rows of a Hadamard matrix, they scatter about
 # the whole as all possible halves do: McCarthy's balanced half-samples.
-HALVES: Array = (reduce(np.kron, [np.array([[1, 1], [1, -1]])] * int(math.log2(REPLICATES))) > 0)[
-    1:
-].astype(float)
+_HADAMARD = reduce(np.kron, [np.array([[1, 1], [1, -1]])] * int(math.log2(REPLICATES)))
+HALVES: Array = (_HADAMARD[1:] > 0).astype(float)
 
 
 def error_of_sum(terms: Array) -> float:

@@ -7,15 +7,12 @@ import numpy as np
 
 from bayesgui.inference.coordinates import Space
 from bayesgui.inference.posterior import MonteCarlo, Posterior
-from bayesgui.inference.sampling.density import sampled_plane
+from bayesgui.inference.sampling.copula import Margin, sampled_plane
 from bayesgui.inference.sampling.mixture import systematic
 from bayesgui.inference.sampling.sampler import Sample
 from bayesgui.inference.summaries.distribution import Distribution
 from bayesgui.inference.summaries.plane import Plane
 from bayesgui.model.formula.expression import Array
-
-CELLS = 64  # along each axis of a plane
-EMPTY = 1e-12  # the mass given to a cell with none, so that it has a log
 
 
 class SampledPosterior(Posterior):
@@ -34,16 +31,14 @@ class SampledPosterior(Posterior):
         return np.array(self.space.values(self._u[[self._weights.argmax()]])).T
 
     def plane(self, x: int, y: int, marginals: Mapping[str, Distribution]) -> Plane:
-        spans = [marginals[self.space.target.names[k]].extent() for k in (x, y)]
-        edges = np.linspace(*spans[0], CELLS + 1), np.linspace(*spans[1], CELLS + 1)
-        mass, smooth = sampled_plane(self._values[x], self._values[y], self._weights, edges)
-        # The outer cells are repeated on the edges, so that contours reach a bound.
-        rows, across = (np.concatenate([e[:1], (e[1:] + e[:-1]) / 2, e[-1:]]) for e in edges)
-        log_density = np.log(np.pad(smooth, 1, "edge") + EMPTY)
-        # Smoothing widens the density, so the draws themselves say what each contour holds.
-        mass = np.pad(mass, 1)
-        mass.flat[log_density.argmin()] += max(1 - mass.sum(), 0)
-        return Plane(rows, np.broadcast_to(across, mass.shape), log_density, mass)
+        values, weights = self.weighted_points()
+        for k in {x, y} - self._margins.keys():
+            self._margins[k] = Margin.of(marginals[self.space.target.names[k]], values[k])
+        return sampled_plane(self._margins[x], self._margins[y], weights)
+
+    @cached_property
+    def _margins(self) -> dict[int, Margin]:
+        return {}
 
     @cached_property
     def _values(self) -> list[Array]:

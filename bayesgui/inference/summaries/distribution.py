@@ -1,13 +1,14 @@
 """One quantity's distribution as a fine table, and the intervals that are read from it."""
 
 import math
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from itertools import pairwise
 from typing import Any
 
 import numpy as np
 
+from bayesgui.inference.summaries.halves import Halves, each_number, nearest_scatter, scatter
 from bayesgui.model.formula.expression import Array
 from bayesgui.model.sections import IntervalKind
 
@@ -27,6 +28,11 @@ _FLAT_TOP = 1e-3  # a smaller curvature, in widths, gives no error bar
 _HUMP, _SAMPLED_HUMP = 0.01, 0.007  # the least mass of a mode, and of its part above the dip
 _SLIVER = 1e-4  # of the smaller of an interval's mass and the rest: less is rounding
 _NOISY_SLIVER = 0.02  # of its mass: the most that is put down to Monte Carlo noise
+_SLACK = 0.01  # the probability that rounding to an error may carry a number across
+_CLIFF = 0.05  # of the noise in a probability: how well the place of a cliff is known
+_LEVEL = 0.05  # relative densities that are the same, but for noise
+_RISEN = 1.3  # times the density at a dip, above which the mass of a sampled mode is counted
+_DIP = 0.002  # the probability on each side of a dip whose draws must show it
 _GAP, _NOISY_GAP = 0.02, 20  # the widest gap that is closed: in widths, and in Monte Carlo errors
 
 # What is drawn.
@@ -36,6 +42,7 @@ _NEAR_BOUND, _MARGIN = 0.3, 0.06  # of the range: a bound that is taken in, or e
 _NARROW = 0.075  # of the range: a narrower hump gets points of its own
 _TIP = 0.002  # the probability at each end that sets neither the height nor any point
 _POLE_STEPS = 0.4 ** np.arange(4, 14)  # of the range: a pole falls off too fast for even steps
+_FAITHFUL, _SHARPENINGS = 0.01, 10  # of the height: how near an outline keeps; and its tries
 _POLE_HEIGHT = 20  # times the top of the plot, at which a pole is cut
 
 
@@ -50,12 +57,20 @@ class Distribution:
     sd: float | None
     bounds: Span = (-math.inf, math.inf)
     error: float = 0.0  # the Monte Carlo error of the mean, if it was sampled
+    halves: Halves | None = field(default=None, repr=False)
     _known: dict[float, list[Span]] = field(default_factory=dict, init=False, repr=False)
+    _errors: dict[float, dict[str, Any]] = field(default_factory=dict, init=False, repr=False)
 
     @property
-    def last_place(self) -> int:
-        """The power of ten of the last digit that means anything."""
-        return error_place(self.error)
+    def sd_error(self) -> float:
+        return self.halves.sd_error if self.halves else 0.0
+
+    def error_at(self, value: float) -> float:
+        """The Monte Carlo error of the quantile that lies at `value`."""
+        if not (self.halves and self.x[0] < value < self.x[-1]):
+            return 0.0
+        probability = np.interp(value, self.x, self.cumulative)
+        return scatter([np.interp(probability, c, self.x) for c in self.halves.cumulatives], value)
 
     @property
     def is_yes_or_no(self) -> bool:
@@ -105,8 +120,24 @@ class Distribution:
             if self.density[end] > 2 * self.top
         ]
         x = np.sort(np.concatenate([np.linspace(low, high, count * 3 // 4), by_mass, near, *poles]))
-        x = x[(x >= low) & (x <= high)]
+        x = self._sharpened(x[(x >= low) & (x <= high)])
         return x, np.minimum(self.density_at(x), _POLE_HEIGHT * self.top)
+
+    def _sharpened(self, x: Array) -> Array:
+        """With knots added where straight lines would miss a narrow peak or cut across a cliff."""
+        if x.size < 2:
+            return x
+        within = slice(*np.searchsorted(self.x, x[[0, -1]]))
+        knots, ceiling = self.x[within], _POLE_HEIGHT * self.top
+        heights = np.minimum(self.density[within], ceiling)
+        allowed = _FAITHFUL * np.maximum(heights, self.top)
+        for _ in range(_SHARPENINGS):
+            drawn = np.interp(knots, x, np.minimum(self.density_at(x), ceiling))
+            misfit = np.abs(drawn - heights) / allowed
+            if not misfit.max(initial=0) > 1:
+                break
+            x = np.union1d(x, knots[worst_between(np.unique(np.searchsorted(knots, x)), misfit, 1)])
+        return x
 
     @cached_property
     def width(self) -> float:
@@ -117,8 +148,10 @@ class Distribution:
     def mode(self) -> float:
         top = int(np.argmax(self._ranking))
         for end in (0, -1):
+            # Noise can put a sampled top just short of the bound.
+            beside = self.halves and abs(self.cumulative[top] - self.cumulative[end]) < 2 * _HUMP
             if (
-                self._ranking[end] >= self._ranking[top] * (1 - _TIED)
+                self._ranking[end] >= self._ranking[top] * (1 - (_LEVEL if beside else _TIED))
                 and self.x[end] in self.bounds
             ):
                 return float(self.x[end])
@@ -139,7 +172,7 @@ class Distribution:
         """The error bar of the Gaussian that matches this curve at its mode."""
         z = (self.x - self.mode) / self.width
         near = (np.abs(z) < _FIT_REACH) & (self.density > 0)
-        if self.mode in self.bounds or self.error or np.unique(z[near]).size < _FIT_POINTS:
+        if self.mode in self.bounds or self.halves or np.unique(z[near]).size < _FIT_POINTS:
             return None
         fit = np.polynomial.polynomial.polyfit(z[near], np.log(self.density[near]), _FIT_DEGREE)
         curvature = -2 * fit[2]
@@ -182,7 +215,8 @@ class Distribution:
         fraction = (threshold - ranking[cells]) / (ranking[cells + 1] - ranking[cells])
         ends = (self.x[cells] + fraction * (self.x[cells + 1] - self.x[cells])).tolist()
         ends = [float(self.x[0])] * int(inside[0]) + ends + [float(self.x[-1])] * int(inside[-1])
-        return self._tidied(list(zip(ends[::2], ends[1::2], strict=True)), level)
+        pieces = list(zip(ends[::2], ends[1::2], strict=True))
+        return self._tidied(self._gathered(pieces, threshold) if self.halves else pieces, level)
 
     @cached_property
     def modes(self) -> list[float]:
@@ -230,26 +264,86 @@ class Distribution:
         return float(min(body.max(initial=typical.max()), 3 * np.sort(typical)[35]))
 
     def summary(self, level: float) -> dict[str, Any]:
-        wanted = (0.5, level, 1 - level, (1 - level) / 2, (1 + level) / 2)
-        median, upper, lower, *central = np.interp(wanted, self.cumulative, self.x).tolist()
-        exact = {
+        """Each number is rounded to its own Monte Carlo error, if it has one."""
+        exact = self._exact(level)
+        if not self.halves:
+            return exact
+        errors = self.errors(level)
+        return {
+            key: each_number(
+                self.rounded if key not in ("mean", "sd") else _rounded, value, errors[key]
+            )
+            for key, value in exact.items()
+        }
+
+    def errors(self, level: float) -> dict[str, Any]:
+        """The Monte Carlo error of each number in `summary`, under its key and in its shape."""
+        if level not in self._errors:
+            errors = {
+                key: each_number(self.error_at, at) for key, at in self._quantiles(level).items()
+            }
+            self._errors[level] = {
+                "mode": self.mode_error,
+                "mean": None if self.mean is None else self.error,
+                "sd": None if self.sd is None else self.sd_error,
+                **errors,
+                "shortest": [self._end_errors(level, piece) for piece in self.shortest(level)],
+            }
+        return self._errors[level]
+
+    @cached_property
+    def mode_error(self) -> float:
+        return scatter([half.mode for half in self._halves], self.mode)
+
+    @cached_property
+    def mode_errors(self) -> list[float]:
+        """Of each of `modes`, whichever of them is the highest."""
+        return [nearest_scatter([half.modes for half in self._halves], at) for at in self.modes]
+
+    def rounded(self, value: float, error: float) -> float:
+        """To its error. One that is large because the value hops between peaks leaves it on one."""
+        if not self.halves or value in self.bounds:
+            return value
+        place = max(error_place(error), self.spike_place)
+        return round(value, -self.place_for(value, place, _SLACK))
+
+    def _exact(self, level: float) -> dict[str, Any]:
+        return {
             "mode": self.mode,
             "mean": self.mean,
             "sd": self.sd,
-            "median": median,
-            "upper": upper,
-            "lower": lower,
-            "central": central,
+            **self._quantiles(level),
             "shortest": [list(piece) for piece in self.shortest(level)],
         }
-        return {key: self._rounded(value) for key, value in exact.items()} if self.error else exact
 
-    def _rounded(self, value: Any) -> Any:
-        """To the Monte Carlo error, which a far tail makes much larger for the mean than here."""
-        if isinstance(value, list):
-            return [self._rounded(each) for each in value]
-        slack = self.error / (self.sd or self.width or 1)
-        return value and round(value, -self.place_for(value, self.last_place, slack))
+    def _quantiles(self, level: float) -> dict[str, Any]:
+        wanted = (0.5, level, 1 - level, (1 - level) / 2, (1 + level) / 2)
+        median, upper, lower, *central = np.interp(wanted, self.cumulative, self.x).tolist()
+        return {"median": median, "upper": upper, "lower": lower, "central": central}
+
+    def _end_errors(self, level: float, piece: Span) -> list[float]:
+        errors = []
+        for side, end in enumerate(piece):
+            ends = [[other[side] for other in half.shortest(level)] for half in self._halves]
+            error = nearest_scatter(ends, end)
+            # The halves share their knots, and so agree far too well on where a cliff is.
+            cliff = _CLIFF * self._noise * (piece[1] - piece[0]) * (end not in self.bounds)
+            errors.append(cliff if error < cliff / 100 else error)
+        return errors
+
+    @cached_property
+    def _halves(self) -> list["Distribution"]:
+        if not self.halves:
+            return []
+        tables = zip(self.halves.densities(), self.halves.cumulatives, strict=True)
+        return [replace(self, density=density, cumulative=below) for density, below in tables]
+
+    @cached_property
+    def _noise(self) -> float:
+        """The Monte Carlo error of a probability, where it is greatest."""
+        if not self.halves:
+            return 0.0
+        return math.sqrt(((self.halves.cumulatives - self.cumulative) ** 2).mean(axis=0).max())
 
     @cached_property
     def _ranking(self) -> Array:
@@ -258,14 +352,38 @@ class Distribution:
 
     def _is_beyond_noise(self, start: int, dip: int) -> bool:
         """Whether a sampled density has real mass above the dip's level, on both sides."""
-        if not self.error:
+        if not self.halves:
             return True
-        above = np.maximum(self.density[1:] - self.density[dip], 0) * np.diff(self.x)
+        low, high = (self.quantile(self.cumulative[dip] + step) for step in (-_DIP, _DIP))
+        floor = max(self.density[dip], 2 * _DIP / (high - low or math.inf))
+        share = np.maximum(1 - _RISEN * floor / (self.density[1:] + 1e-300), 0)
+        above = share * np.diff(self.cumulative)
         return bool(min(above[start:dip].sum(), above[dip:].sum()) > _SAMPLED_HUMP)
+
+    def _gathered(self, pieces: list[Span], threshold: float) -> list[Span]:
+        """On a plateau, noise alone chooses what is in. Such pieces slide up to a neighbour."""
+
+        def level(low: float, high: float) -> bool:
+            within = self.density[slice(*np.searchsorted(self.x, (low, high)))]
+            return within.size > 0 and bool(np.abs(within - threshold).max() < _LEVEL * threshold)
+
+        def moved(end: float, probability: float) -> float:
+            return self.quantile(self.probability(-math.inf, end) + probability)
+
+        gathered = pieces[:1]
+        for low, high in pieces[1:]:
+            first, last = gathered[-1]
+            if level(last, high):
+                gathered[-1] = first, moved(last, self.probability(low, high))
+            elif level(first, low):
+                gathered[-1] = moved(low, -self.probability(first, last)), high
+            else:
+                gathered.append((low, high))
+        return gathered
 
     def _tidied(self, pieces: list[Span], level: float) -> list[Span]:
         """Without the slivers and gaps that hold too little to be more than rounding."""
-        noise = self.error / (self.width or 1)
+        noise = 2 * self._noise
         least = _SLIVER * min(level, 1 - level) + min(noise, _NOISY_SLIVER * level)
         tidy = pieces[:1]
         for low, high in pieces[1:]:
@@ -281,6 +399,17 @@ class Distribution:
 
 def error_place(error: float) -> int:
     return math.floor(math.log10(error)) if error > 0 else -300
+
+
+def _rounded(value: float, error: float) -> float:
+    return round(value, -error_place(error)) if error else value
+
+
+def worst_between(kept: np.ndarray, misfit: Array, allowed: Array | float) -> np.ndarray:
+    """Between each two rising indices, that of the greatest misfit, if it is too great."""
+    greatest = np.maximum.reduceat(misfit[: kept[-1]], kept[:-1])
+    wanted = np.repeat(np.where(greatest > allowed, greatest, np.nan), np.diff(kept))
+    return np.asarray(kept[0] + np.flatnonzero(misfit[kept[0] : kept[-1]] == wanted))
 
 
 def subdivided(table: Table, values: Array, mass: Array) -> Table:
