@@ -49,7 +49,7 @@ class Coordinate:
         self._resolved = [
             sign
             * max(
-                self.reach(side, gap / max(RESOLVED * abs(bound), RESOLVED_GAP * gap), 1) * sign,
+                self._nearer(side, gap / max(RESOLVED * abs(bound), RESOLVED_GAP * gap)) * sign,
                 LEAST_U,
             )
             if math.isfinite(bound)
@@ -107,12 +107,17 @@ class Coordinate:
 
     def reach(self, side: int, factor: float, scale: float) -> float:
         """The u that is `factor` widths out, or `factor` times nearer the bound on that side."""
-        sign, gap, other_gap = 2 * side - 1, self._gaps[side], self._gaps[1 - side]
+        sign, gap, bound = 2 * side - 1, self._gaps[side], self.bounds[side]
         if not self.bounded:
             return sign * factor * scale
         if math.isinf(gap):
             return sign * math.log1p(factor * scale)
-        return sign * (math.log(factor) + math.log1p(gap / other_gap))
+        # Across the decades down to a bound such as 1e-14, a prior 1/x only looks like a pole.
+        return self._nearer(side, factor * (max(gap / abs(bound), 1) if bound else 1))
+
+    def _nearer(self, side: int, factor: float) -> float:
+        gap, other_gap = self._gaps[side], self._gaps[1 - side]
+        return (2 * side - 1) * (math.log(factor) + math.log1p(gap / other_gap))
 
     @cached_property
     def _powers(self) -> list[float]:

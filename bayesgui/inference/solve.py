@@ -19,6 +19,7 @@ from bayesgui.inference.sampling.sampler import Sampler
 from bayesgui.inference.search.audit import audited, landmarks
 from bayesgui.inference.search.degeneracy import (
     degeneracy_doubts,
+    refuse_endless_turns,
     refuse_flat_direction,
 )
 from bayesgui.inference.search.modes import Modes, find_modes
@@ -147,6 +148,7 @@ def _on_modes(modes: Modes, wanted: Sequence[str], sampled: bool, rough: bool) -
     target, state, start = modes.target, modes.state, _at_peak(modes)
     names = list(wanted or [*target.names, *target.problem.derived])
     space, centres = settle(modes, start.peak.covariance)
+    refuse_endless_turns(space)
     tails = Tails(space, centres[0])
     tails.refuse_if_above(-3)
     if start.peak.covariance is None and not modes.is_thin:

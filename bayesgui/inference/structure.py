@@ -8,6 +8,7 @@ from bayesgui.model.formula.roles import breaking, role_of
 from bayesgui.model.problem import Problem
 
 PLAIN_PRIORS = ("flat", "normal")
+_TURNING = ("sin", "cos", "tan", "abs", "cosh", "voigt_k", "voigt_l")
 
 
 @dataclass(frozen=True)
@@ -30,6 +31,8 @@ class Structure:
     shapes: tuple[int, ...]  # the others in a mean
     levels: tuple[int, ...]  # those of the noise alone
     breaks: tuple[int, ...]  # the shapes that move a step or a kink
+    detailed: tuple[int, ...]  # those that move a bump, an edge or a wave across the data
+    periodic: tuple[int, ...]  # those that only turn angles, at a steady rate
     # Those along which the posterior can have several humps, even with the linear ones solved.
     scanned: tuple[int, ...]
     concave: bool  # whether every law is log-concave in its mean
@@ -93,12 +96,15 @@ def _structure(
         or any(node.op != "name" for node in arguments)
         else ()
     )
+    folded = names_in(*(node for node in walk([whole]) if _turns_back(node, parameters)))
     return Structure(
         tuple(sorted(linear)),
         tuple(waves),
         shapes,
         levels,
         tuple(k for k in shapes if names[k] in breaking(whole)),
+        tuple(k for k in shapes if names[k] in folded or role_of(names[k], whole) == "position"),
+        tuple(k for k in used if names[k] not in in_noise and _only_turns(names[k], whole)),
         tuple(
             k
             for k in range(len(names))
@@ -107,6 +113,23 @@ def _structure(
         concave,
         gaussian,
     )
+
+
+def _turns_back(node: Node, parameters: frozenset[str]) -> bool:
+    """Whether it can both rise and fall as the data and a parameter move its argument."""
+    square = (node.op == "^" and node.args[1].value % 2 == 0) or (
+        node.op == "*" and node.args[0] is node.args[1]
+    )
+    return (square or node.op in _TURNING) and not {*names_in(node)} <= parameters | {"pi"}
+
+
+def _only_turns(name: str, mean: Node) -> bool:
+    exposed: set[Node] = set()
+    for node in walk([mean]):
+        if node.name == name or not exposed.isdisjoint(node.args):
+            turns = node.op in ("sin", "cos", "tan") and role_of(name, node.args[0]) == "linear"
+            exposed |= set() if turns else {node}
+    return mean not in exposed
 
 
 def _wave(means: tuple[Node, ...], amplitude: str, phase: str) -> tuple[Node, Node] | None:

@@ -11,6 +11,8 @@ from itertools import combinations, product
 import numpy as np
 
 from bayesgui.inference.coordinates import Centre, Space
+from bayesgui.inference.linear import Linear
+from bayesgui.inference.structure import structure_of
 from bayesgui.model.errors import ImproperPosteriorError
 from bayesgui.model.formula.expression import ZERO, Array, derivative
 
@@ -49,7 +51,24 @@ class Tails:
         # Toward a bound the power is that of a prior's pole, and known finely.
         leaves = np.isinf(np.where(self._directions > 0, bounds[:, 1], bounds[:, 0]))
         outward = (leaves & (self._directions != 0)).any(axis=1, keepdims=True)
+        self._refit(outward[:, 0])
         self._endless = np.diff(self._level)[:, ::2] > np.where(outward, _STEADY, _STEADY_POLE)
+
+    def _refit(self, outward: np.ndarray) -> None:
+        """Where a shape runs off alone, the linear parameters and the noise make the best of it."""
+        target, structure = self._space.target, structure_of(self._space.target.problem)
+        moved = self._directions != 0
+        rays = outward & (moved.sum(axis=1) == 1) & moved[:, structure.shapes].any(axis=1)
+        if not (rays.any() and (linear := Linear(target)).indices + list(structure.levels)):
+            return
+        points = np.array([each[rays].ravel() for each in self.values]).T
+        fitted, density = linear.fitted(points)
+        # The error bars of the linear parameters grow with the noise.
+        noisier = (
+            np.log(fitted / points)[:, structure.levels].mean(axis=1) if structure.levels else 0
+        )
+        gain = density - target.log_density(points) + (1 + len(linear.indices)) * noisier
+        self._level[rays] += np.nan_to_num(np.fmax(gain, 0), posinf=0).reshape(-1, len(RADII))
 
     def refuse_if_above(self, log_mass: float) -> None:
         """Refuse if an endless tail has more than this per decade, relative to the centre's."""
@@ -104,9 +123,14 @@ def describe_end(space: Space, end: End) -> str:
     return f"{name} → " + (f"{bound:g}" if math.isfinite(bound) else "+∞" if end[1] else "-∞")
 
 
-def improper(space: Space, end: End) -> ImproperPosteriorError:
+def improper(space: Space, end: End, repeats: bool = False) -> ImproperPosteriorError:
     name, key = space.target.names[end[0]], ("min", "max")[end[1]]
-    if math.isfinite(bound := space.coordinates[end[0]].bounds[end[1]]):
+    if repeats:
+        cure = (
+            f"The same fit recurs as {name} grows, so give it a min and a max: one turn for a "
+            "phase, or the highest that you think possible for a frequency"
+        )
+    elif math.isfinite(bound := space.coordinates[end[0]].bounds[end[1]]):
         cure = f"Move its {key} away from {bound:g}, or use a prior with no such pole"
     else:
         cure = f"Give {name} a {key} or a proper prior, fix it, or add data that constrain it"

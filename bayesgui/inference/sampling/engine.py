@@ -9,13 +9,13 @@ import numpy as np
 from bayesgui.inference.coordinates import Space
 from bayesgui.inference.quadrature.derived import check_defined, crosses_zero, divisors_of
 from bayesgui.inference.result import Result
-from bayesgui.inference.sampling.density import sampled_distribution, sampling_errors
-from bayesgui.inference.sampling.replicates import moment_errors
+from bayesgui.inference.sampling.density import sampled_distribution
+from bayesgui.inference.sampling.replicates import error_of_sum, moment_errors
 from bayesgui.inference.sampling.sampled import SampledPosterior
 from bayesgui.inference.sampling.sampler import Sample, Sampler
 from bayesgui.inference.summaries.distribution import ONE_SIGMA, Distribution
 from bayesgui.inference.summaries.doubts import NOT_SAMPLED, mass_doubts
-from bayesgui.inference.summaries.limit_kind import limit_kind
+from bayesgui.inference.summaries.limit_kind import LimitKind, limit_kind
 from bayesgui.inference.tails import Tails
 from bayesgui.model.errors import blame
 from bayesgui.model.formula.expression import Array, Node, symbol
@@ -40,32 +40,42 @@ def by_particles(
             result, described = _described(start, space, tails, drawn, wanted), drawn.u
         if drawn.progress < 1:
             yield replace(result, progress=drawn.progress)
-    while drawn.converged and (more := sampler.extended(_shortfall(result, fine))):
+    first, limits = drawn, {name: limit_kind(result, name) for name in result.marginals}
+    while drawn.converged:
+        if not (more := sampler.extended(_shortfall(result, limits, space, drawn, fine))):
+            break
         yield replace(result, progress=POLISHING)
-        drawn, result = more, _described(start, space, tails, more, wanted)
-    yield result
+        drawn = more
+    yield result if drawn is first else _described(start, space, tails, drawn, wanted)
 
 
-def _shortfall(result: Result, fine: bool) -> float:
+def _shortfall(
+    result: Result, limits: dict[str, LimitKind | None], space: Space, drawn: Sample, fine: bool
+) -> float:
     """By what factor the draws must grow for every quoted number to be as good as is aimed at."""
-    assert result.posterior is not None
-    values, weights = result.posterior.weighted_points()
+    values, weights = space.values(drawn.u), drawn.weights
     level, worst = result.project.report.level, 0.0
     for name, each in result.marginals.items():
         formula = result.target.problem.derived.get(name, symbol(name))
         found = np.nan_to_num(result.target.program([formula])(*values)[0] + 0 * weights)
         if each.sd:
-            errors = (
-                sampling_errors(found, weights, ONE_SIGMA[1])
-                if fine
-                else moment_errors(found, weights)
-            )
+            errors = [*moment_errors(found, weights)]
+            if fine:
+                errors += [_quantile_error(each, found, weights, p) for p in ONE_SIGMA]
             worst = max(worst, max(errors) / each.sd / (FINE_AIM if fine else MOMENT_AIM))
-        if kind := limit_kind(result, name):
+        if kind := limits[name]:
             probability = level if kind == "upper" else 1 - level
             size = max(abs(each.quantile(probability)), each.width)
-            worst = max(worst, sampling_errors(found, weights, probability)[2] / size / LIMIT_AIM)
+            worst = max(
+                worst, _quantile_error(each, found, weights, probability) / size / LIMIT_AIM
+            )
     return worst**2
+
+
+def _quantile_error(each: Distribution, values: Array, weights: Array, probability: float) -> float:
+    """Woodruff's way: the error of the probability below it, carried back to the values."""
+    step = 2 * error_of_sum(weights * ((values <= each.quantile(probability)) - probability))
+    return (each.quantile(probability + step) - each.quantile(probability - step)) / 4
 
 
 def _described(

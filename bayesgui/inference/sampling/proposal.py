@@ -71,7 +71,7 @@ class Proposal:
         """Of a draw, in operations."""
         passes = 1 + bool(self.outer) * (1.5 if self.conditional.exact else 3.5)
         blending = sum(each.components * (0.4 + 0.2 * len(each.columns)) for each in self.layers)
-        return passes * self._space.target.cost + 12 * len(self._broad) + blending
+        return passes * self._space.target.cost + 20 * len(self._broad) + blending
 
     def lean_on_conditional(self, alone: bool) -> None:
         if self.conditional.inner:

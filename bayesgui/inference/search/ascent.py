@@ -20,6 +20,7 @@ AT_TOP, ROUNDING = 1e-6, 1e-9  # under this gain, this relative fall does not ve
 EASING, FIRMING = 5, 4  # factors on the damping after a step that rose, and one that fell
 HEAVY, HEAVY_FIRMING = 1e3, 100  # damping above this grows faster, to give up sooner
 STUCK = 1e13  # the damping at which a climb gives up
+SHORTER, LEAST_STRIDE = 0.4, 0.02  # a step that lands where the data are impossible
 
 JOINED = 2  # this near the leader, in value and in squared sd, a climb is on the same summit
 PLACED = 250  # this far behind the leader, a climb stays in the race whatever it expects
@@ -49,34 +50,51 @@ def ascend(
     tolerance: float = 1e-11,
     steps: int = 400,
     race: bool = False,
+    refit: Callable[[Array], Array] | None = None,
 ) -> tuple[Array, Expansion]:
     """starts: (P, d). Each stops when it expects to gain under `tolerance` in log density.
 
-    In a `race`, a start that is beaten also drops out, with the value -inf.
+    In a `race`, a start that is beaten also drops out, with the value -inf. `refit` improves
+    each point that is tried far from a top, which keeps a long step in its valley.
     """
     low, high = bounds
     points = np.minimum(np.maximum(starts, low), high)
     state = expand(points)
     rows = np.flatnonzero(np.isfinite(state.value))
-    damping, near = np.zeros(rows.size), np.zeros(rows.size, dtype=bool)
+    damping, stride = np.zeros(rows.size), np.ones(rows.size)
+    near, walled = np.zeros((2, rows.size), dtype=bool)
     movable, identity = np.broadcast_to(movable, points.shape), np.eye(points.shape[1])
     for count in range(steps if rows.size else 0):
         here, now = points[rows], state[rows]
         has_room = np.where(now.gradient < 0, here > low, here < high)
-        local = _quadratic(now, near, movable[rows] & has_room, identity)
-        going = ((local.gain > tolerance) | (~near & (tolerance < PRECISE))) & (damping < STUCK)
+        local = _quadratic(now, near & ~walled, movable[rows] & has_room, identity)
+        going = (local.gain > np.where(walled, max(tolerance, AT_TOP), tolerance)) | (
+            ~near & (tolerance < PRECISE)
+        )
+        going &= damping < STUCK
         if race and len(points) > 1:
             out = _beaten(points, state, rows, local.gain, count)
             state.value[rows[out]], going = -np.inf, going & ~out
         if not going.any():
             break
         if not going.all():
-            rows, here, damping = rows[going], here[going], damping[going]
+            rows, here, damping, stride, near, walled = (
+                each[going] for each in (rows, here, damping, stride, near, walled)
+            )
             local = _Quadratic(*(each[going] for each in local))
-        trial, new, taken, damping = _step(
-            expand, here, state.value[rows], local, damping, bounds, longest_step
-        )
+        trial = _trial(here, local, damping, stride, bounds, longest_step)
+        if refit and (far := (local.gain > NEAR) | (damping > 0) & (local.gain > CLIMBING)).any():
+            trial[far] = np.where(np.isnan(better := refit(trial[far])), trial[far], better)
+        new, value = expand(trial), state.value[rows]
+        slack = (local.gain < AT_TOP) * (damping == 0) * ROUNDING * (1 + np.abs(value))
+        taken = new.value > value - slack
         points[rows[taken]], state.packed[rows[taken]] = trial[taken], new.packed[taken]
+        # A top can lie against a wall, where an empty bin's mean is zero. Newton's step is blind
+        # to that and damping stalls on it, but shortened steps of scoring slide along it.
+        if (hit := near & (new.value == -np.inf) & (stride > LEAST_STRIDE)).any() or walled.any():
+            walled |= hit
+            stride = np.where(hit, stride * SHORTER, np.minimum(stride * (1 + taken), 1))
+        damping = np.where(hit, damping, _next_damping(damping, taken, local))
         near = local.gain < NEAR
     return points, state
 
@@ -97,27 +115,26 @@ def _quadratic(
     return _Quadratic(scale, axes, curvature, slope, (slope * slope / curvature).sum(axis=1))
 
 
-def _step(
-    expand: Callable[[Array], Expansion],
+def _trial(
     points: Array,
-    value: Array,
     local: _Quadratic,
     damping: Array,
+    stride: Array,
     bounds: tuple[Array, Array],
     longest: Array | None,
-) -> tuple[Array, Expansion, np.ndarray, Array]:
-    """The points tried, their expansion, which of them to take, and the next damping."""
-    on_axes = local.slope / (local.curvature + damping[:, None])
+) -> Array:
+    on_axes = local.slope * stride[:, None] / (local.curvature + damping[:, None])
     step = local.scale * (local.axes @ on_axes[..., None])[..., 0]
     if longest is not None:
         step /= np.maximum(np.abs(step / longest).max(axis=1, keepdims=True), 1)
-    trial = np.minimum(np.maximum(points + step, bounds[0]), bounds[1])
-    new = expand(trial)
-    slack = (local.gain < AT_TOP) * (damping == 0) * ROUNDING * (1 + np.abs(value))
-    taken = new.value > value - slack
+    return np.minimum(np.maximum(points + step, bounds[0]), bounds[1])
+
+
+def _next_damping(damping: Array, taken: np.ndarray, local: _Quadratic) -> Array:
+    if taken.all():
+        return damping / EASING
     firmer = damping * np.where(damping > HEAVY, HEAVY_FIRMING, FIRMING)
-    firmer = np.maximum(firmer, local.curvature.min(axis=1))
-    return trial, new, taken, np.where(taken, damping / EASING, firmer)
+    return np.where(taken, damping / EASING, np.maximum(firmer, local.curvature.min(axis=1)))
 
 
 def _beaten(

@@ -1,5 +1,6 @@
 """Combinations of the parameters that the data do not see, or that floats cannot resolve."""
 
+import math
 from collections.abc import Iterator
 
 import numpy as np
@@ -7,6 +8,7 @@ import numpy as np
 from bayesgui.inference.coordinates import Space
 from bayesgui.inference.result import Doubt
 from bayesgui.inference.search.peak import CUSP
+from bayesgui.inference.structure import structure_of
 from bayesgui.inference.tails import improper
 from bayesgui.inference.target import Target
 from bayesgui.model.formula.expression import Array
@@ -36,6 +38,16 @@ def refuse_flat_direction(space: Space, fisher: Array) -> None:
             ):
                 index = int(np.abs(step).argmax())
                 raise improper(space, (index, int(step[index] > 0)))
+
+
+def refuse_endless_turns(space: Space) -> None:
+    """A frequency or a phase with no bound: the best fit comes round again for ever."""
+    problem = space.target.problem
+    for index in structure_of(problem).periodic if problem.data.y.size else ():
+        for side in (1, 0):
+            unbounded = math.isinf(space.coordinates[index].bounds[side])
+            if unbounded and problem.variables[index].prior.kind in ("flat", "jeffreys"):
+                raise improper(space, (index, side), repeats=True)
 
 
 def degeneracy_doubts(target: Target, fisher: Array, hessian: Array) -> Iterator[Doubt]:

@@ -1,5 +1,6 @@
 """The maxima of the posterior that some starts lead to."""
 
+from collections.abc import Callable
 from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any
@@ -78,12 +79,22 @@ def climbed(
     if solver is not target:
         state = target.expand(points := ascend_sheared(solver, starts)[0])
     else:
+        effort["refit"] = _refit(target)
         points, state = ascend(target.expand, starts, target.inside, race=True, **effort)
         if (beyond := _round_the_turn(target, points[np.isfinite(state.value)])).size:
             starts = np.concatenate([points[np.isfinite(state.value)], beyond])
             points, state = ascend(target.expand, starts, target.inside, race=True, **effort)
     rows = _distinct(target, points, state)
     return points[rows], state[rows]
+
+
+def _refit(target: Target) -> Callable[[Array], Array] | None:
+    """Solves for the linear parameters, if one step does that exactly."""
+    structure = structure_of(target.problem)
+    if not (structure.gaussian and structure.shapes):
+        return None
+    linear = Linear(target, [*structure.scanned, *(wave.phase for wave in structure.waves)])
+    return (lambda points: linear.solved(linear.local(points))) if linear.indices else None
 
 
 def _round_the_turn(target: Target, points: Array) -> Array:

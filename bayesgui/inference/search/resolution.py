@@ -39,7 +39,7 @@ def grid(target: Target, point: Array, index: int, most: int) -> Grid:
     """About `most` at most, with the other parameters at `point`."""
     coarse = _coarse(target, point, index)
     parts, complete = [coarse], True
-    if index in structure_of(target.problem).shapes and target.problem.data.y.size:
+    if index in structure_of(target.problem).detailed and target.problem.data.y.size:
         fine, complete = _resolved(coarse, _rates(target, point, index, coarse), most, target.cost)
         parts.append(fine)
     if index in structure_of(target.problem).breaks:

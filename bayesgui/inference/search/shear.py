@@ -13,8 +13,8 @@ from bayesgui.model.errors import InputError
 from bayesgui.model.formula.expression import Array, derivative
 
 ALIKE = 1e-10  # a smaller eigenvalue of the scaled Fisher matrix is not to be relied on
-# What is left of a term beside the others: the least that keeps three digits, and mere rounding.
-RESOLVED, NOTHING = 1e-13, 2e-15
+# What is left of a term beside the others: plenty, the least that keeps three digits, and rounding.
+DISTINCT, RESOLVED, NOTHING = 1e-4, 1e-13, 2e-15
 OFF_ZERO = 3  # times its range: x nearer zero than this is not to blame
 
 
@@ -38,6 +38,8 @@ def shear_for(target: Target, point: Array, fisher: Array) -> Array | None:
         if left > NOTHING and abs(x.mean()) > OFF_ZERO * np.ptp(x) > 0:
             raise _too_far_from_zero(x)
         return None
+    if left > DISTINCT:
+        return None  # one datum swamps the rest, as a bin does whose mean is all but zero
     undone = np.linalg.inv(triangle / triangle.diagonal()[:, None]) * sizes / sizes[:, None]
     basis = np.eye(point.size)
     basis[np.ix_(linear, linear)] = np.tril(undone[::-1, ::-1], -1) + np.eye(len(linear))
