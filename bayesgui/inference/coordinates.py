@@ -8,7 +8,7 @@ from functools import cached_property
 import numpy as np
 
 from bayesgui.inference.search.ascent import ascend
-from bayesgui.inference.search.modes import Modes, off_bounds
+from bayesgui.inference.search.maxima import Maxima, off_bounds
 from bayesgui.inference.search.peak import inverse
 from bayesgui.inference.search.scans import NEGLIGIBLE
 from bayesgui.inference.target import Expansion, Target
@@ -246,7 +246,7 @@ class Space:
         return widths
 
 
-def settle(found: Modes, covariance: Array | None) -> tuple[Space, list[Centre]]:
+def settle(found: Maxima, covariance: Array | None) -> tuple[Space, list[Centre]]:
     """Coordinates for the posterior, and where its mass gathers in them, best first.
 
     The `covariance` at the first mode saves steps.

@@ -22,7 +22,7 @@ from bayesgui.inference.search.degeneracy import (
     refuse_endless_turns,
     refuse_flat_direction,
 )
-from bayesgui.inference.search.modes import Modes, find_modes
+from bayesgui.inference.search.maxima import Maxima, find_maxima
 from bayesgui.inference.search.peak import describe_peak
 from bayesgui.inference.search.starts import first_starts
 from bayesgui.inference.summaries.doubts import NOT_RESOLVED, peak_doubts
@@ -88,22 +88,22 @@ def _height(project: Project) -> float:
     return _checked(_first_modes(project, project), project).height
 
 
-def _first_modes(project: Project, asked: Project) -> Modes:
+def _first_modes(project: Project, asked: Project) -> Maxima:
     """`project` is the one `asked`, perhaps with wider guessed bounds."""
     if len(project.free) > MAX_FREE:
         raise InputError(f"at most {MAX_FREE} can be free. Fix some.", "parameters")
     target = Target(replace(formulate(project), project=asked))
     if not target.names:
         raise InputError("every parameter is fixed. Free at least one.", "parameters")
-    return _finely_binned(find_modes(target, first_starts(target)), project)
+    return _finely_binned(find_maxima(target, first_starts(target)), project)
 
 
-def _checked(first: Modes, project: Project) -> Modes:
+def _checked(first: Maxima, project: Project) -> Maxima:
     modes = audited(first)
     return modes if modes.points is first.points else _finely_binned(modes, project)
 
 
-def _finely_binned(modes: Modes, project: Project) -> Modes:
+def _finely_binned(modes: Maxima, project: Project) -> Maxima:
     """A line narrower than a bin needs more nodes in each."""
     binned = any(term.project.model.integrate for term in modes.target.problem.terms)
     while binned and (problem := modes.target.problem).bin_order < MOST_BIN_ORDER:
@@ -115,19 +115,19 @@ def _finely_binned(modes: Modes, project: Project) -> Modes:
     return modes
 
 
-def _climbed_again(modes: Modes, target: Target, starts: Array) -> Modes:
-    found = find_modes(target, starts)
+def _climbed_again(modes: Maxima, target: Target, starts: Array) -> Maxima:
+    found = find_maxima(target, starts)
     return replace(found, audited=modes.audited, scans=modes.scans, complete=modes.complete)
 
 
-def _at_peak(modes: Modes) -> Result:
+def _at_peak(modes: Maxima) -> Result:
     peak = describe_peak(modes)
     doubts = (*peak_doubts(modes.target, peak), *[NOT_SEARCHED] * (not modes.complete))
     return Result("peak", modes.target, peak, doubts)
 
 
 def _integrated(
-    modes: Modes, wanted: Sequence[str], sampled: bool, rough: bool, picture: Result | None = None
+    modes: Maxima, wanted: Sequence[str], sampled: bool, rough: bool, picture: Result | None = None
 ) -> Iterator[Result]:
     """`picture` is a finished result for the same maxima, from before the audit."""
     if picture and not (picture.converged and modes.complete and not landmarks(modes)):
@@ -144,7 +144,7 @@ def _integrated(
         modes = _climbed_again(modes, modes.target, np.concatenate([modes.points, heaviest]))
 
 
-def _on_modes(modes: Modes, wanted: Sequence[str], sampled: bool, rough: bool) -> Iterator[Result]:
+def _on_modes(modes: Maxima, wanted: Sequence[str], sampled: bool, rough: bool) -> Iterator[Result]:
     target, state, start = modes.target, modes.state, _at_peak(modes)
     names = list(wanted or [*target.names, *target.problem.derived])
     space, centres = settle(modes, start.peak.covariance)
@@ -207,7 +207,7 @@ def _log_mass(problem: Problem) -> float:
     target = Target(problem)
     try:
         *_, result = _integrated(
-            audited(find_modes(target, first_starts(target))), problem.names, False, False
+            audited(find_maxima(target, first_starts(target))), problem.names, False, False
         )
     except (ImproperPosteriorError, InputError):
         return math.inf

@@ -13,7 +13,7 @@ from bayesgui.inference.sampling.layer import WARMTH, Layer
 from bayesgui.inference.sampling.mixture import log_sum, normalised
 from bayesgui.inference.sampling.reference import broad, traced
 from bayesgui.inference.search.audit import rugged
-from bayesgui.inference.search.modes import Modes
+from bayesgui.inference.search.maxima import Maxima
 from bayesgui.model.formula.expression import Array
 
 FIRST_LEAN = 0.75  # the share of the conditional layer, before any draw has been seen
@@ -49,7 +49,7 @@ class Proposal:
     """`whole` proposes every coordinate. `outer` leaves the linear ones to `conditional`."""
 
     def __init__(
-        self, modes: Modes, space: Space, centres: Sequence[Centre], generator: np.random.Generator
+        self, modes: Maxima, space: Space, centres: Sequence[Centre], generator: np.random.Generator
     ) -> None:
         self._space, self._centres, self._generator = space, centres, generator
         columns = list(range(len(space.coordinates)))

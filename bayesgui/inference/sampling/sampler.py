@@ -13,7 +13,7 @@ from bayesgui.inference.sampling.proposal import Batch, Proposal
 from bayesgui.inference.sampling.replicates import error_of_sum
 from bayesgui.inference.sampling.tempering import temper
 from bayesgui.inference.search.audit import rugged
-from bayesgui.inference.search.modes import Modes
+from bayesgui.inference.search.maxima import Maxima
 from bayesgui.model.formula.expression import Array
 
 BATCH, LARGEST_BATCH = 4096, 65_536  # draws at a time
@@ -63,7 +63,7 @@ class Sample:
 class Sampler:
     """Only draws from the final proposal are kept, so the estimates have no bias from adapting."""
 
-    def __init__(self, modes: Modes, space: Space, centres: Sequence[Centre]) -> None:
+    def __init__(self, modes: Maxima, space: Space, centres: Sequence[Centre]) -> None:
         report = space.target.problem.project.report
         self.space, self._generator = space, np.random.default_rng(report.seed)
         self._proposal = Proposal(modes, space, centres, self._generator)

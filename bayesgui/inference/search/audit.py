@@ -7,7 +7,7 @@ import numpy as np
 
 from bayesgui.inference.linear import Linear
 from bayesgui.inference.search.images import mirrored, swapped, turned
-from bayesgui.inference.search.modes import MAX_MODES, Modes, climbed, find_modes, off_bounds
+from bayesgui.inference.search.maxima import MAX_MODES, Maxima, climbed, find_maxima, off_bounds
 from bayesgui.inference.search.peak import inverse
 from bayesgui.inference.search.scans import NEGLIGIBLE, Scan, scan
 from bayesgui.inference.search.scatter import cloud, leaders, redrawn
@@ -27,12 +27,12 @@ KNOWN = 1  # in squared sds: a start this near a maximum is that one
 AS_GOOD = 1e-3  # in log density: such an image needs no climb
 
 
-def audited(modes: Modes) -> Modes:
+def audited(modes: Maxima) -> Maxima:
     """The same object's `points`, if nothing new is found."""
     return modes if modes.audited else _Audit(modes).run()
 
 
-def rugged(modes: Modes) -> dict[int, list[Scan]]:
+def rugged(modes: Maxima) -> dict[int, list[Scan]]:
     """The scans of each shape that has several humps, or breaks, where there is any mass."""
     structure, floor = structure_of(modes.target.problem), modes.height - DEEP
     uneven = {
@@ -43,7 +43,7 @@ def rugged(modes: Modes) -> dict[int, list[Scan]]:
     return {k: [s for s in modes.scans if s.index == k] for k in structure.shapes if k in uneven}
 
 
-def landmarks(modes: Modes) -> dict[int, Array]:
+def landmarks(modes: Maxima) -> dict[int, Array]:
     """The values at which those scans found mass."""
     floor = modes.height - DEEP
     found = {
@@ -54,7 +54,7 @@ def landmarks(modes: Modes) -> dict[int, Array]:
 
 
 class _Audit:
-    def __init__(self, modes: Modes) -> None:
+    def __init__(self, modes: Maxima) -> None:
         self.modes, self.target = modes, modes.target
         self.structure, self.linear = structure_of(modes.target.problem), Linear(modes.solver)
         self.generator = np.random.default_rng(0)
@@ -62,7 +62,7 @@ class _Audit:
         self.most = int(np.clip(CLIMBS / self.target.cost, *CLIMBED))
         self.scanned = self.imaged = modes.points[:0]
 
-    def run(self) -> Modes:
+    def run(self) -> Maxima:
         first, looked_at, scatters, lesser = self.modes, -np.inf, SCATTERS, MOST_LESSER
         tangled = len(self.structure.shapes) > 1 or not self.structure.concave
         for _ in range(ROUNDS):
@@ -156,7 +156,7 @@ class _Audit:
         state.value -= AS_GOOD / 100
         self.modes = modes.joined(points, state)
         if self.modes.height > modes.height:
-            best = find_modes(target, self.modes.points[:1])
+            best = find_maxima(target, self.modes.points[:1])
             self.modes = best.joined(self.modes.points, self.modes.state)
 
     def _new(self, starts: Array) -> Array:

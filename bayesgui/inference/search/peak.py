@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from bayesgui.inference.search.modes import Modes
+from bayesgui.inference.search.maxima import Maxima
 from bayesgui.model.formula.expression import Array
 
 CUSP = 1e100  # a greater curvature is that of a pole or a cusp at the bound
@@ -54,7 +54,7 @@ def finite_or_none(value: float) -> float | None:
     return float(value) if math.isfinite(value) else None
 
 
-def describe_peak(modes: Modes) -> Peak:
+def describe_peak(modes: Maxima) -> Peak:
     target, point, hessian = modes.target, modes.points[0], modes.state.hessian[0]
     low, high = target.inside
     at_low, at_high = point <= low, point >= high
@@ -71,7 +71,7 @@ def describe_peak(modes: Modes) -> Peak:
     )
 
 
-def _covariance(modes: Modes) -> Array | None:
+def _covariance(modes: Maxima) -> Array | None:
     if (basis := modes.solver.basis) is None:
         return inverse(-modes.state.hessian[0])
     sheared = inverse(-modes.solver.expand(modes.points[:1]).hessian[0])

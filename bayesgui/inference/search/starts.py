@@ -4,7 +4,7 @@ import numpy as np
 
 from bayesgui.inference.linear import Linear
 from bayesgui.inference.search.ascent import ascend
-from bayesgui.inference.search.modes import off_bounds
+from bayesgui.inference.search.maxima import off_bounds
 from bayesgui.inference.search.scans import scan
 from bayesgui.inference.search.scatter import guesses
 from bayesgui.inference.structure import structure_of

@@ -12,6 +12,7 @@ from bayesgui.inference.sampling.density import sampled_distribution
 from bayesgui.inference.sampling.mixture import systematic
 from bayesgui.inference.sampling.replicates import error_of_sum
 from bayesgui.inference.search.ascent import ascend
+from bayesgui.inference.search.maxima import Maxima
 from bayesgui.inference.search.peak import Peak, describe_peak
 from bayesgui.inference.summaries.distribution import Distribution
 from bayesgui.inference.summaries.doubts import part_doubts
@@ -158,7 +159,7 @@ class Mode:
             top, state = ascend(target.expand, start, target.inside, steps=CLIMB_STEPS)
             # A mode made by its breadth alone may have no top of its own.
             top, state = (top, state) if self._holds(top)[0] else (start, target.expand(start))
-            peak = describe_peak(target, top[0], state)
+            peak = describe_peak(Maxima(target, target, top, state))
         return _folded_peak(peak, self._modes.symmetries)
 
     @cached_property

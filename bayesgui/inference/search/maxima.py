@@ -26,7 +26,7 @@ FREED_STEPS = 8  # of a climb with its phases let loose
 
 
 @dataclass(frozen=True)
-class Modes:
+class Maxima:
     """The distinct maxima (n, d), highest first. `solver` is `target`, or the same sheared."""
 
     target: Target
@@ -55,21 +55,21 @@ class Modes:
                     return True
         return self.solver is not self.target
 
-    def joined(self, points: Array, state: Expansion) -> "Modes":
+    def joined(self, points: Array, state: Expansion) -> "Maxima":
         points = np.concatenate([self.points, points])
         state = Expansion(np.concatenate([self.state.packed, state.packed]), points.shape[1])
         rows = _distinct(self.target, points, state)
         return replace(self, points=points[rows], state=state[rows])
 
 
-def find_modes(target: Target, starts: Array) -> Modes:
+def find_maxima(target: Target, starts: Array) -> Maxima:
     points, state = climbed(target, target, starts)
     solver = target
     if (basis := shear_for(target, points[0], state.fisher[0])) is not None:
         solver = Target(target.problem, basis)
         points, state = climbed(target, solver, points)
     structure = structure_of(target.problem)
-    return Modes(target, solver, points, state, not (structure.scanned or structure.waves))
+    return Maxima(target, solver, points, state, not (structure.scanned or structure.waves))
 
 
 def climbed(
