@@ -66,11 +66,15 @@ def disagreements(first: Result, second: Result) -> Iterator[str]:
     sampled = [each.monte_carlo for each in (first, second) if each.monte_carlo]
     variance = sum(1 / each.effective_draws for each in sampled)
     for name, marginal in first.marginals.items():
+        other = second.marginals[name]
         for p in _COMPARED:
-            other = second.marginals[name].probability(-math.inf, marginal.quantile(p))
-            allowed = _PROBABILITY_SLACK + _SIGMAS * math.sqrt(p * (1 - p) * variance)
-            if not abs(other - p) < allowed:
-                yield f"the {p:.1%} point of {name} is at {other:.1%} when solved again"
+            at = marginal.quantile(p)
+            # Uneven weights can make the stated errors larger than effective draws suggest.
+            reach = _SIGMAS * math.hypot(marginal.error_at(at), other.error_at(other.quantile(p)))
+            slack = _PROBABILITY_SLACK + _SIGMAS * math.sqrt(p * (1 - p) * variance)
+            low, seen, high = (other.probability(-math.inf, at + k * reach) for k in (-1, 0, 1))
+            if not (abs(seen - p) < slack or low <= p <= high):
+                yield f"the {p:.1%} point of {name} is at {seen:.1%} when solved again"
                 break
     one, two = first.log_evidence, second.log_evidence
     error = math.hypot(first.log_evidence_error, second.log_evidence_error)

@@ -47,7 +47,7 @@ def quoted(result: Result) -> Quoted:
     numbers = {("ln Z", "ln Z"): (result.log_evidence, result.log_evidence_error)}
     for name, marginal in result.marginals.items():
         values = marginal.summary(LEVEL)
-        for kind, errors in {"mean": marginal.error}.items():
+        for kind, errors in marginal.errors(LEVEL).items():
             pairs = [*zip(np.ravel(values[kind]), np.ravel(errors), strict=True)]
             for place, pair in enumerate(pairs, 1):
                 # The ends of a shortest interval correspond only if it has as many pieces.
