@@ -1,4 +1,4 @@
-"""What is asked of a mesh, and what comes back."""
+"""What is asked of a mesh."""
 
 import math
 from collections.abc import Sequence
@@ -6,7 +6,6 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
-from bayesgui.inference.quadrature.mesh import Mesh
 from bayesgui.inference.summaries.distribution import CORE
 from bayesgui.inference.tails import End
 from bayesgui.model.formula.expression import Array
@@ -15,8 +14,7 @@ USUAL_TAIL = 0.025  # a 95% interval is always good, whatever level is asked for
 TAIL_LEVERAGE, MOMENT_LEVERAGE = 0.1, 0.3  # how a node's error counts in a quantile and a moment
 MOST_ROUNDS = 60  # of growing and refining
 LAST_CUT = 1e60  # in widths, for a tail that is still decaying at the far cut
-# Errors are in units of the error aimed at.
-TRUSTED, UNFINISHED = 10, 100  # the most that is called converged, and a mesh that is still short
+UNFINISHED = 100  # the error of a mesh that is still short, where 1 is that aimed at
 
 
 @dataclass(frozen=True)
@@ -42,20 +40,6 @@ class Demand:
         tail = np.maximum(np.minimum(below, 1 - below + mass), self.tail)
         moment = np.abs((values - middle) / width) ** self.moments[index]
         return np.maximum(TAIL_LEVERAGE / tail, MOMENT_LEVERAGE * moment), middle, width
-
-
-@dataclass(frozen=True)
-class Integral:
-    meshes: list[Mesh]
-    error: float  # 1 is the error aimed at
-    open_ends: set[End]  # where the mass had not died away at the cut
-
-    @property
-    def converged(self) -> bool:
-        return not self.error > TRUSTED
-
-    def mesh_for(self, index: int) -> Mesh:
-        return next(mesh for mesh in self.meshes if index in mesh.exact)
 
 
 def smallest_tail(level: float) -> float:

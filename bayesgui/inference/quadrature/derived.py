@@ -5,7 +5,8 @@ segment's mass is spread evenly over the values between its ends, which carries 
 """
 
 import math
-from itertools import compress
+from collections.abc import Sequence
+from itertools import compress, product
 
 import numpy as np
 
@@ -38,61 +39,72 @@ PINCHED = 6  # widths: a quotient whose whole range is less is bounded, as a fra
 LEAP = 1.2  # a greater step in the arctangent is one through a pole
 ONE_WAY = 0.999  # the net share of the change along an axis on which the formula never turns
 UNSETTLED = 2e-4  # the share of a moment on the faces of the mesh, above which it is not quoted
-ON_BOUND = 100  # times their share of the mass, which faces that lie on a bound may have as well
 # With these, a formula can have finer detail than the mesh.
 _DETAILED = {"step", "abs", "sqrt", "min", "max", "atan2", "log", "sin", "cos", "/"}
 
 
 def derived_distribution(
-    formula: Node, space: Space, mesh: Mesh, tails: Tails, tail: float
+    formula: Node, space: Space, meshes: Sequence[Mesh], tails: Tails, tail: float
 ) -> Distribution:
+    """The `meshes` share the mass between them."""
     program = space.target.program([formula, *divisors_of(formula)])
-    mesh = _projected(mesh, [name in names_in(formula) for name in space.target.names])
+    meshes = [
+        _projected(m, [name in names_in(formula) for name in space.target.names]) for m in meshes
+    ]
+    panels = meshes[0].panels
 
     def compute(u: list[Array]) -> list[Array]:
         values = [c.place(each)[0] for c, each in zip(space.coordinates, u, strict=True)]
         return list(np.broadcast_arrays(*program(*values), *values)[: -len(values)])
 
-    nudged = [u + NUDGE * (k + 1) * mesh.length[k] for k, u in enumerate(mesh.u)]
-    coarse, *below = (np.broadcast_to(each, mesh.mass.shape) for each in compute(nudged))
-    check_defined(coarse, mesh.mass)
-    weights = np.where(np.isfinite(coarse), mesh.mass, 0)
+    def on_nodes(mesh: Mesh) -> list[Array]:
+        found = (mesh.mass, *compute(_nudged(mesh)))
+        return [np.broadcast_to(each, mesh.mass.shape).ravel() for each in found]
+
+    nodal, coarse, *below = map(np.concatenate, zip(*map(on_nodes, meshes), strict=True))
+    check_defined(coarse, nodal)
+    weights = np.where(np.isfinite(coarse), nodal, 0)
     coarse = np.where(weights > 0, coarse, 0)
-    middle, width, _ = _location(coarse.ravel(), weights.ravel())
+    middle, width, _ = _location(coarse, weights)
     operations = {node.op for node in walk([formula])}
     stepped = not operations.isdisjoint(("step", "atan2"))
-    axis, turns = _steepest_axis(np.arctan((coarse - middle) / width), weights, stepped)
     switches = not operations.isdisjoint(("min", "max"))
-    waves = not operations.isdisjoint(("sin", "cos")) and any(turns)
     # A fraction or a cosine takes every value near the place where it is 0/0.
     pinched = bool(below) and np.ptp(coarse[weights > 1e-9]) < PINCHED * width
-    rough = bool(turns[axis] or stepped or switches or waves or pinched)
-    if mesh.panels:
-        ends, mass = panel_segments(space, mesh, axis, tail)
-    else:
-        ends, mass = _segments(nudged, mesh.mass, axis, tail, rough, weave=switches)
-    values = np.broadcast_to(compute(ends)[0], (len(mass), mass.shape[1] + 1))
-    if not stepped and not mesh.panels:
-        values = _straightened(values)
-    first, second, mass = values[:, :-1].ravel(), values[:, 1:].ravel(), mass.ravel()
+    pieces, stop = [], 0
+    for mesh in meshes:
+        own, shape = slice(stop, stop := stop + mesh.mass.size), mesh.mass.shape
+        angles = np.arctan((coarse[own] - middle) / width).reshape(shape)
+        axis, turns = _steepest_axis(angles, weights[own].reshape(shape), stepped)
+        waves = not operations.isdisjoint(("sin", "cos")) and any(turns)
+        rough = bool(turns[axis] or stepped or switches or waves or pinched or panels)
+        if panels:
+            ends, mass = panel_segments(space, mesh, axis, tail, len(meshes))
+        else:
+            ends, mass = _segments(_nudged(mesh), mesh.mass, axis, tail, rough, weave=switches)
+        values = np.broadcast_to(compute(ends)[0], (len(mass), mass.shape[1] + 1))
+        if not stepped and not panels:
+            values = _straightened(values)
+        pieces.append((values[:, :-1].ravel(), values[:, 1:].ravel(), mass.ravel()))
+    first, second, mass = map(np.concatenate, zip(*pieces, strict=True))
     keep = (mass > SLIGHT_SEGMENT * tail / mass.size**0.5) & np.isfinite(first + second)
     if not keep.any():
         raise InputError("is too large to compute for most of the posterior.")
     first, second, mass = first[keep], second[keep], mass[keep] / mass[keep].sum()
     moments = tails.moments((program(*tails.values)[0] + 0 * tails.values[0] - middle) / width)
-    moments *= not crosses_zero(below, mesh.mass)
-    moments = min(moments, _settled_moments((coarse - middle) / width, weights))
-    level = any(each.breaks.level for each in mesh.panels)
-    if level or ((rough or mesh.panels) and operations & _DETAILED):
+    moments *= not crosses_zero(below, nodal)
+    faces = np.concatenate([_faces(space, mesh, meshes).ravel() for mesh in meshes])
+    moments = min(moments, _settled_moments((coarse - middle) / width, weights, faces))
+    if (rough and operations & _DETAILED) or any(each.breaks.level for each in panels):
         mean, sd = mean_and_sd((first + second) / 2, mass, moments)
     else:
-        mean, sd = mean_and_sd(coarse.ravel(), weights.ravel(), moments)
+        mean, sd = mean_and_sd(coarse, weights, moments)
     smoothing = ROUGH_SMOOTHING if rough and not stepped else SMOOTHING
     smoothing = LINE_SMOOTHING if mesh.mass.ndim == 1 else smoothing
     if not stepped:
         # The nodes are few, and one may sit on a pole. The segments show the true scale.
         middle, _, width = _location(first, mass)
-    if mesh.panels and not (stepped or switches):
+    if panels and not (stepped or switches):
         table = table_by_mass(first, second, mass, middle, width)
     else:
         table = _spread(first, second, mass, middle, width, smoothing)
@@ -143,6 +155,23 @@ def _projected(mesh: Mesh, used: list[bool]) -> Mesh:
     u, length = ([each[first] for each in arrays] for arrays in (mesh.u, mesh.length))
     panels = tuple(each for k, each in enumerate(mesh.panels) if k not in idle)
     return Mesh(u, length, mesh.mass.sum(axis=idle), mesh.log_total, (), panels)
+
+
+def _nudged(mesh: Mesh) -> list[Array]:
+    return [u + NUDGE * (k + 1) * mesh.length[k] for k, u in enumerate(mesh.u)]
+
+
+def _faces(space: Space, mesh: Mesh, meshes: Sequence[Mesh]) -> np.ndarray:
+    """Marks the nodes beyond which there is more of the posterior, and no mesh."""
+    faces = np.zeros(mesh.mass.shape, bool)
+    varied = [c for c, u in zip(space.coordinates, mesh.u, strict=True) if u.size > 1]
+    for k, end in product(range(faces.ndim), (0, -1)):
+        outermost = True
+        if mesh.panels:
+            edges = [each.panels[k].edges[end] for each in meshes]
+            outermost = mesh.panels[k].edges[end] == sorted(edges)[end] != varied[k].bounds[end]
+        np.moveaxis(faces, k, 0)[end] |= outermost
+    return faces
 
 
 def _steepest_axis(values: Array, mass: Array, stepped: bool) -> tuple[int, list[bool]]:
@@ -212,16 +241,11 @@ def _location(values: Array, mass: Array) -> tuple[float, float, float]:
     return middle, width, finest_width(low, middle, high) or width
 
 
-def _settled_moments(in_widths: Array, mass: Array) -> int:
+def _settled_moments(in_widths: Array, mass: Array, faces: np.ndarray) -> int:
     """How many moments have died away by the faces of the mesh."""
-
-    def on_faces(terms: Array) -> float:
-        return sum(terms.take([0, -1], k).sum() for k in range(mass.ndim))
-
-    allowed = UNSETTLED + ON_BOUND * on_faces(mass)
     for order in (1, 2):
         terms = np.abs(in_widths) ** order * mass
-        if on_faces(terms) > allowed * terms.sum():
+        if terms[faces].sum() > UNSETTLED * terms.sum():
             return order - 1
     return 2
 

@@ -9,10 +9,7 @@ import numpy as np
 
 from bayesgui.inference.coordinates import Centre, Space
 from bayesgui.inference.quadrature.demand import Demand, smallest_tail
-from bayesgui.inference.quadrature.derived import derived_distribution
 from bayesgui.inference.quadrature.integral import integrate
-from bayesgui.inference.quadrature.marginal import marginal
-from bayesgui.inference.quadrature.meshed import MeshedPosterior, PanelledPosterior
 from bayesgui.inference.result import Result
 from bayesgui.inference.summaries.distribution import ONE_SIGMA, Distribution
 from bayesgui.inference.summaries.doubts import NOT_RESOLVED, mass_doubts
@@ -45,7 +42,7 @@ def by_quadrature(
         moments[k] = moments[k] if math.isfinite(space.coordinates[k].bounds[side]) else 0
     suspects = sorted(integral.open_ends | demand.heavy_ends)
     marginals = {
-        name: marginal(integral.mesh_for(k), k, space.coordinates[k], moments[k], demand.tail)
+        name: integral.marginal(k, moments[k], demand.tail)
         for k, name in enumerate(names)
         if name in wanted or suspects
     }
@@ -54,17 +51,16 @@ def by_quadrature(
             raise improper(space, end)
     faint = tails.faint_divergence() or next(iter(suspects), None)
     doubts = [*mass_doubts(start, space, marginals, faint)]
-    mesh = integral.meshes[0]
     for name, formula in derived.items():
         with blame(f"derived.{name}"):
-            marginals[name] = derived_distribution(formula, space, mesh, tails, demand.tail)
+            marginals[name] = integral.derived(formula, tails, demand.tail)
     yield replace(
         start,
         method="quadrature",
         doubts=(*doubts, *[NOT_RESOLVED] * (not integral.converged)),
         marginals=marginals,
-        log_mass=mesh.log_total,
-        posterior=(PanelledPosterior if mesh.panels else MeshedPosterior)(space, integral),
+        log_mass=integral.log_total,
+        posterior=integral,
     )
 
 

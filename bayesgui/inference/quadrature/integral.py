@@ -6,7 +6,8 @@ import numpy as np
 
 from bayesgui.inference.coordinates import Centre, Space
 from bayesgui.inference.quadrature.breaks import find_breaks
-from bayesgui.inference.quadrature.demand import Demand, Integral
+from bayesgui.inference.quadrature.demand import Demand
+from bayesgui.inference.quadrature.integrated import Integrated
 from bayesgui.inference.quadrature.panelled import on_panels
 from bayesgui.inference.quadrature.smooth import along_ridges, first_size, on_aligned
 from bayesgui.model.formula.expression import Array
@@ -19,10 +20,14 @@ PANEL_WORK, SLICE_WORK = 2e9, 1e8  # in multiplications, each about a nanosecond
 
 def integrate(
     space: Space, centres: Sequence[Centre], demand: Demand, landmarks: Mapping[int, Array]
-) -> Integral:
+) -> Integrated:
     best = None
     for result in _attempts(space, centres, demand, landmarks):
-        best = result if not best or result.error < best.error else best
+        best = (
+            result
+            if not best or result.error / result.trusted < best.error / best.trusted
+            else best
+        )
         if best.error <= 1:
             break
     assert best
@@ -31,7 +36,7 @@ def integrate(
 
 def _attempts(
     space: Space, centres: Sequence[Centre], demand: Demand, landmarks: Mapping[int, Array]
-) -> Iterator[Integral]:
+) -> Iterator[Integrated]:
     every, breaks = range(len(space.coordinates)), find_breaks(space, {})
     if len(centres) == 1 and not breaks and not landmarks:
         affordable = int(MOST_OPERATIONS / space.target.cost)
@@ -45,7 +50,9 @@ def _attempts(
     yield on_panels(space, centres, every, demand, breaks, landmarks, PANEL_WORK)
 
 
-def integrate_line(space: Space, centres: Sequence[Centre], index: int, demand: Demand) -> Integral:
+def integrate_line(
+    space: Space, centres: Sequence[Centre], index: int, demand: Demand
+) -> Integrated:
     """Over one parameter, with the others held where the first centre has them."""
     held = dict(enumerate(np.ravel(space.values(centres[0].u[None])).tolist()))
     del held[index]

@@ -59,7 +59,7 @@ class Mesh:
     """`mass` has an axis for each parameter, and sums to 1. `u` and `length` broadcast to it.
 
     Along each `exact` axis that parameter alone varies, so summing the rest gives its marginal.
-    If it has `panels`, the nodes are theirs, and are not evenly spaced in anything.
+    If it has `panels`, the nodes are theirs, and the mass may be shared with other such meshes.
     """
 
     u: Sequence[Array]
@@ -68,6 +68,11 @@ class Mesh:
     log_total: float
     exact: tuple[int, ...]
     panels: tuple[Panels, ...] = ()
+
+    def nodes_at(self, cumulative: Array) -> tuple[np.ndarray, ...]:
+        """The indices of the nodes at which the running sum of the mass reaches these values."""
+        chosen = np.minimum(np.searchsorted(self.mass.cumsum(), cumulative), self.mass.size - 1)
+        return np.unravel_index(chosen, self.mass.shape)
 
 
 def aligned_mesh(space: Space, axes: Sequence[MeshAxis]) -> Mesh:
@@ -134,16 +139,11 @@ def _shaped(axis: MeshAxis, position: int, d: int) -> tuple[Array, Array]:
 def _normalised(
     u: Sequence[Array], length: Sequence[Array], log_mass: Array, exact: tuple[int, ...]
 ) -> Mesh:
-    mass, top = exponentiate(log_mass)
+    top = float(np.fmax.reduce(log_mass, axis=None))
+    if not math.isfinite(top):
+        raise InputError(TOO_SHARP, "model")
+    log_mass -= top
+    mass = np.exp(np.fmax(log_mass, LOG_FLOOR, out=log_mass), out=log_mass)
     total = float(mass.sum())
     mass *= 1 / total
     return Mesh(u, length, mass, top + math.log(total), exact)
-
-
-def exponentiate(logs: Array) -> tuple[Array, float]:
-    """In place, and scaled to a top of 1. Also the log of that scale."""
-    top = float(np.fmax.reduce(logs, axis=None))
-    if not math.isfinite(top):
-        raise InputError(TOO_SHARP, "model")
-    logs -= top
-    return np.exp(np.fmax(logs, LOG_FLOOR, out=logs), out=logs), top

@@ -12,16 +12,22 @@ from bayesgui.model.formula.expression import Array
 
 SEGMENTS, PER_PANEL = 600_000, (8, 800)  # aimed at; and the fewest and the most in a panel
 USUAL_PER_PANEL, MOST_LINES = 64, 64  # segments, before lines are added; and lines in a panel
-SLIGHT = 1e-7  # the mass of the lines that are dropped, beside the smallest tail
+SLIGHT = 1e-8  # of the heaviest line, times the smallest tail: a lighter one is dropped
 KNOTS, REACH = 400, 2  # of each kind in a table; and those each way that make a density
 
 
-def panel_segments(space: Space, mesh: Mesh, axis: int, tail: float) -> tuple[list[Array], Array]:
-    """Each parameter's u at the segments' ends (lines, n + 1), and their masses (lines, n)."""
+def panel_segments(
+    space: Space, mesh: Mesh, axis: int, tail: float, meshes: int
+) -> tuple[list[Array], Array]:
+    """Each parameter's u at the segments' ends (lines, n + 1), and their masses (lines, n).
+
+    The segments are shared among so many `meshes`.
+    """
+    budget = SEGMENTS / meshes
     mass, line, places = mesh.mass, mesh.panels[axis], [each.nodes for each in mesh.panels]
     across = [k for k in range(mass.ndim) if k != axis]
     panels = math.prod(each.widths.size for each in mesh.panels)
-    count = min(int((SEGMENTS / USUAL_PER_PANEL / panels) ** (1 / (len(across) or 1))), MOST_LINES)
+    count = min(int((budget / USUAL_PER_PANEL / panels) ** (1 / (len(across) or 1))), MOST_LINES)
     for k in across:
         if count > (other := mesh.panels[k]).order:
             nodes, weights = leggauss(count)
@@ -32,8 +38,8 @@ def panel_segments(space: Space, mesh: Mesh, axis: int, tail: float) -> tuple[li
     # Each line is one panel long, so that those with no mass can be left out.
     mass = line.by_panel(np.moveaxis(mass, axis, -1))
     per_line = mass.sum(axis=-1)
-    *rows, panel = kept = np.nonzero(per_line > SLIGHT * tail / per_line.size**0.5)
-    count = int(np.clip(SEGMENTS / panel.size, *PER_PANEL))
+    *rows, panel = kept = np.nonzero(per_line >= SLIGHT * tail * per_line.max())
+    count = int(np.clip(budget / (panel.size + 1), *PER_PANEL))
     # Crowded toward the edges, where a formula may be steep.
     fractions = (1 - np.cos(np.linspace(0, np.pi, count + 1))) / 2
     density = (mass[kept] / line.by_panel(line.weights)[panel]).ravel()

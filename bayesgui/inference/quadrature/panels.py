@@ -3,6 +3,7 @@
 The nodes are Lobatto's. With one just inside each edge, no slope can enter a panel unseen.
 """
 
+from collections.abc import Callable
 from dataclasses import dataclass, replace
 from functools import cached_property, lru_cache
 
@@ -21,7 +22,8 @@ TINY = 1e-300
 SHAPE, SMOOTH = 0.04, 0.1  # their weight in its shape, and that of their square in its sum
 BROKEN, SLANTED = 0.2, 0.04  # with a break inside, and with one that may cross it at a slant
 UNRESOLVED = 0.3  # last terms beyond which the polynomial says nothing
-HIDDEN, LEVEL_HIDDEN = 30, 1e4  # times its mass, that such a panel might then hold
+HIDDEN = 30  # times its mass, that such a panel might then hold
+PER_BREAK, MOST_HIDDEN = 10, 1e4  # likewise for a level one, by the square of the breaks inside
 LOPSIDED = 0.9  # the share of its mass on one outer node, when a panel is far too wide
 GRADING = 2.5  # times its neighbour's width, to which it is then cut
 POLE_GRADES = 6.0 ** -np.arange(1, 4)  # or where, if it has no neighbour
@@ -72,22 +74,22 @@ class Panels:
     def by_panel(self, values: Array) -> Array:
         return values.reshape(*values.shape[:-1], -1, self.order)
 
+    def covers(self, values: Array) -> slice:
+        """Of rising `values`."""
+        return slice(*values.searchsorted(self.edges[[0, -1]]))
+
     def interpolated(self, density: Array, fractions: Array) -> Array:
-        """(..., panels, fractions): through the logarithm or the density, whichever is smoother."""
-        density = self.by_panel(np.maximum(density, TINY))
-        nodes, _, to_terms = _rule(self.order)
-        curved = to_terms @ legendre.legvander(2 * fractions - 1, self.order - 1).T
-        straight = np.array([np.interp(fractions, nodes, each) for each in np.eye(self.order)])
-        logs = np.log(density)
-        if self.breaks.level:
-            return np.exp(logs @ straight)
-        direct, logged = self._last_terms(density, logs)
-        fine, rough = logs @ curved, logged > UNRESOLVED
-        fine[rough] = logs[rough] @ straight
-        fine = np.exp(fine, out=fine)
-        plain = (direct < logged) & (direct < UNRESOLVED**2)
-        fine[plain] = np.maximum(density[plain] @ curved, TINY)
-        return fine
+        """(..., panels, fractions)"""
+        return self._through(self.by_panel(density), fractions, lambda rows, basis: rows @ basis.T)
+
+    def read(self, density: Array, values: Array) -> Array:
+        """(..., values)"""
+        panel = self.edges[1:-1].searchsorted(values)
+        return self._through(
+            self.by_panel(density)[..., panel, :],
+            (values - self.edges[panel]) / self.widths[panel],
+            lambda rows, basis: np.einsum("...pn,pn->...p", rows, basis)[..., None],
+        )[..., 0]
 
     def sum_errors(self, density: Array) -> Array:
         """(..., panels): the error in each one's mass."""
@@ -107,7 +109,8 @@ class Panels:
         density = self.by_panel(np.maximum(density, TINY))
         if self.breaks.level:
             near = np.convolve(density[:, 0], np.ones(3))[1:-1]
-            return LEVEL_HIDDEN * near * self.widths * self._broken
+            count = np.subtract(*self._inner_breaks)
+            return np.minimum(PER_BREAK * count**2, MOST_HIDDEN) * near * self.widths
         last = np.minimum(*self._last_terms(density, np.log(density)))
         error = np.where(last > UNRESOLVED, HIDDEN, np.where(self._broken, BROKEN, SHAPE) * last)
         return density @ _rule(self.order)[1] * self.widths * error
@@ -116,6 +119,8 @@ class Panels:
         """Each chosen panel is cut: at a break, near an edge that holds its mass, or in two."""
         low, high = self.edges[:-1], self.edges[1:]
         chosen = chosen & (self.widths > NARROWEST * np.maximum(np.abs(low), np.abs(high)))
+        if not chosen.any():
+            return self
         mass = self.by_panel(density * self.weights)
         left, right = (mass[:, end] > LOPSIDED * mass.sum(axis=1) for end in (0, -1))
         left, right = left & ~right, right & ~left
@@ -134,7 +139,8 @@ class Panels:
         return self.with_edges(np.concatenate([cuts[chosen], *poles]))
 
     def with_edges(self, more: Array) -> "Panels":
-        return replace(self, edges=np.union1d(self.edges, more)) if len(more) else self
+        edges = np.union1d(self.edges, more) if len(more) else self.edges
+        return replace(self, edges=edges) if edges.size > self.edges.size else self
 
     @cached_property
     def _inner_breaks(self) -> tuple[np.ndarray, np.ndarray]:
@@ -145,6 +151,23 @@ class Panels:
     @cached_property
     def _broken(self) -> np.ndarray:
         return np.less(*self._inner_breaks)
+
+    def _through(
+        self, density: Array, fractions: Array, combine: Callable[[Array, Array], Array]
+    ) -> Array:
+        """A polynomial in the logarithm or the density, whichever is smoother; or else lines."""
+        nodes, _, to_terms = _rule(self.order)
+        density = np.maximum(density, TINY)
+        logs = np.log(density)
+        curved = legendre.legvander(2 * fractions - 1, self.order - 1) @ to_terms.T
+        fine = combine(logs, curved)
+        if self.breaks.level:
+            return np.exp(fine)
+        direct, logged = (each[..., None] for each in self._last_terms(density, logs))
+        straight = np.array([np.interp(fractions, nodes, each) for each in np.eye(self.order)]).T
+        fine = np.exp(np.where(logged > UNRESOLVED, combine(logs, straight), fine))
+        plain = (direct < logged) & (direct < UNRESOLVED**2)
+        return np.where(plain, np.maximum(combine(density, curved), TINY), fine)
 
     def _last_terms(self, density: Array, logs: Array) -> tuple[Array, Array]:
         """The size of the last two: of the density, beside its mean, and of its logarithm."""

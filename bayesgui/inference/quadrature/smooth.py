@@ -8,10 +8,11 @@ from functools import partial
 import numpy as np
 
 from bayesgui.inference.coordinates import Centre, Space
-from bayesgui.inference.quadrature.demand import LAST_CUT, MOST_ROUNDS, UNFINISHED, Demand, Integral
+from bayesgui.inference.quadrature.demand import LAST_CUT, MOST_ROUNDS, UNFINISHED, Demand
 from bayesgui.inference.quadrature.interpolation import interpolation_error
 from bayesgui.inference.quadrature.marginal import LEAST_WIDTH
 from bayesgui.inference.quadrature.mesh import Mesh, MeshAxis, aligned_mesh, ridge_mesh
+from bayesgui.inference.quadrature.meshed import MeshedPosterior
 from bayesgui.inference.tails import FAR_CUT, End
 from bayesgui.model.formula.expression import Array
 
@@ -39,7 +40,7 @@ POLE_DECAY, LOG_DECAY, POWER_DECAY = 4e-4, 0.01, 1.01
 
 def on_aligned(
     space: Space, centre: Centre, varied: Sequence[int], demand: Demand, most: int
-) -> Integral:
+) -> MeshedPosterior:
     """Over the `varied` parameters, with the others held at the centre, on `most` nodes or less."""
     axes = [
         _first_axis(space, centre, k, demand) if k in varied else MeshAxis(float(u), 1.0, 1.0)
@@ -53,7 +54,7 @@ def first_size(space: Space, centre: Centre, demand: Demand) -> int:
     return math.prod(_first_axis(space, centre, k, demand).size for k in range(len(centre.u)))
 
 
-def along_ridges(space: Space, centre: Centre, demand: Demand, most: int) -> Integral:
+def along_ridges(space: Space, centre: Centre, demand: Demand, most: int) -> MeshedPosterior:
     parts = []
     for outer in range(len(centre.u)):
         axes = [MeshAxis(0.0, 1.0, RIDGE_STEP).spanning(-RIDGE_REACH, RIDGE_REACH)] * len(centre.u)
@@ -61,7 +62,9 @@ def along_ridges(space: Space, centre: Centre, demand: Demand, most: int) -> Int
         build = partial(ridge_mesh, space, centre=centre, outer=outer)
         parts.append(_refined(space, axes, demand, most, build))
     open_ends = set().union(*(part.open_ends for part in parts))
-    return Integral([p.meshes[0] for p in parts], max(p.error for p in parts), open_ends)
+    return MeshedPosterior(
+        space, max(p.error for p in parts), open_ends, [p.meshes[0] for p in parts]
+    )
 
 
 def _coarsened(axes: list[MeshAxis], most: int) -> list[MeshAxis]:
@@ -92,7 +95,7 @@ def _refined(
     demand: Demand,
     most: int,
     build: Callable[[list[MeshAxis]], Mesh],
-) -> Integral:
+) -> MeshedPosterior:
     lifted: set[End] = set()
     for _ in range(MOST_ROUNDS):
         mesh = build(axes)
@@ -114,7 +117,8 @@ def _refined(
         if finer == axes or math.prod(axis.size for axis in finer) > most:
             break
         axes = finer
-    return Integral([mesh], max(*errors.values(), UNFINISHED * (wider != axes)), open_ends)
+    error = max(*errors.values(), UNFINISHED * (wider != axes))
+    return MeshedPosterior(space, error, open_ends, [mesh])
 
 
 class _Review:

@@ -10,11 +10,12 @@ from collections import defaultdict
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from functools import lru_cache
+from itertools import cycle
 
 import numpy as np
 
+from bayesgui.inference.coordinates import Centre, Space
 from bayesgui.inference.quadrature.panels import Panels
-from bayesgui.inference.target import Target
 from bayesgui.model.formula.expression import Array, Node, walk
 
 # Work is counted in multiplications, each about a nanosecond.
@@ -27,8 +28,9 @@ WORTHWHILE = 4e6  # work below which a grid is evaluated in full
 LINES, MOST_TERMS, MOST_SAMPLED = 48, 24, 160  # and nodes, on each line
 TOLERANCE, CHECKED_TOLERANCE = 1e-5, 2e-4  # in log density, at the top
 EASING, LOOSEST = 3, 0.2  # it grows with the cube of the depth over this, up to this share of it
-CHECKS, LIVE_DEPTH = 64, 20  # points from within this of the top, and as many from anywhere
-REBUILDS = 3
+CHECKS, LIVE_DEPTH = 36, 15  # points from within this of the top; a third as many from anywhere
+SCATTER = 2  # conditional sds: how far from a mode the lines pass
+REBUILDS, QUADRATIC = 3, 3  # tries after a failed check, and the terms allowed in the last
 
 
 @dataclass(frozen=True)
@@ -40,31 +42,46 @@ class Skeleton:
     values: Array  # (nodes, lines)
 
 
-class Tabulation:
-    """Over the `varied` parameters, with the rest as in `point`."""
+@dataclass(frozen=True)
+class Core:
+    """The values that were truly evaluated for a grid, and where."""
 
-    def __init__(self, target: Target, varied: Sequence[int], point: Array, tops: Array) -> None:
-        """`tops` are (n, varied): points about the modes."""
-        self._target, self._varied, self._point, self._lively = target, varied, point, tops
+    nodes: Sequence[Array]
+    values: Array
+
+
+class Tabulation:
+    """Over the `varied` parameters, with the rest held at the first centre."""
+
+    def __init__(self, space: Space, varied: Sequence[int], centres: Sequence[Centre]) -> None:
+        self._target, self._varied, best = space.target, list(varied), centres[0]
         self._generator = np.random.default_rng(0)
-        self._prices = _prices(
-            target.problem.log_likelihood + target.jeffreys, tuple(target.names[k] for k in varied)
-        )
+        formula = self._target.problem.log_likelihood + self._target.jeffreys
+        self._prices = _prices(formula, tuple(self._target.names[k] for k in varied))
+        scatter = SCATTER * self._generator.normal(size=(LINES, best.u.size))
+        u = [c.u + z * c.conditional_sd for c, z in zip(cycle(centres), scatter)]
+        self._point, outer, *about = np.array(
+            space.values(np.array([best.u, best.u + best.sd, *u]))
+        ).T
+        self._sd, self._lively = (outer - self._point)[varied], np.array(about)[:, varied]
         self.work = 0.0
-        self._offset = float(np.nan_to_num(self._exact(list(tops.T)).max(), neginf=0))
+        self._top = float(np.nan_to_num(self._exact(list(self._point[varied, None]))[0], neginf=0))
         self._skeletons: dict[int, Skeleton] = {}
-        self._nodes, self._core = [np.empty(0)] * len(varied), np.empty([0] * len(varied))
+        self._seen = [np.empty(0)] * len(varied)  # nodes of earlier grids
         self._rebuilds, self._tried_at = 0, 0.0
 
-    def price(self, axes: Sequence[Panels]) -> float:
-        """The work of going on to this grid."""
+    def price(self, axes: Sequence[Panels], known: Core | None) -> float:
+        """The work of filling this grid."""
         wanted = [self._needed(k, axis)[0] for k, axis in enumerate(axes)]
-        kept = [np.isin(new, old).sum() for new, old in zip(wanted, self._nodes, strict=True)]
+        kept = (
+            [int(_among(*pair).sum()) for pair in zip(wanted, known.nodes, strict=True)]
+            if known
+            else [0]
+        )
         return self._price([each.size for each in wanted]) - self._price(kept)
 
-    def simplify(self, axes: Sequence[Panels]) -> None:
-        """Look for axes that need few terms, if this grid is dear enough to be worth it."""
-        price = self.price(axes)
+    def simplify(self, axes: Sequence[Panels], price: float) -> None:
+        """Look for axes that need few terms, if the `price` of doing without makes it worth it."""
         if price < max(WORTHWHILE, 4 * self._tried_at) or self._rebuilds > REBUILDS:
             return
         self._tried_at = price
@@ -73,40 +90,43 @@ class Tabulation:
             if fresh and (skeleton := self._skeleton(k, axes)):
                 self._skeletons[k] = skeleton
 
-    def __call__(self, axes: Sequence[Panels], allowed: float) -> Array | None:
-        """A new array, or None if it would take the work beyond what is `allowed`."""
-        while True:
-            self.simplify(axes)
-            if self.work + self.price(axes) > allowed:
-                return None
-            values = self._filled(axes)
-            if not self._skeletons or self._agrees(axes, values):
-                return values
+    def fill(
+        self, axes: Sequence[Panels], known: Core | None, allowed: float
+    ) -> tuple[Array, Core] | None:
+        """None if that would take the work beyond what is `allowed`."""
+        self._seen = [
+            np.union1d(a.nodes[:: a.size // LINES + 1], s)
+            for a, s in zip(axes, self._seen, strict=True)
+        ]
+        while self.work + self.price(axes, known) < allowed:
+            wanted, places = zip(*(self._needed(*pair) for pair in enumerate(axes)), strict=True)
+            known = self._extended(known, wanted)
+            values = known.values - self._top
+            for k, place in enumerate(places):
+                values = values if place is None else values.take(place, k)
+            for k, skeleton in sorted(self._skeletons.items()):
+                lines = self._lines(k, axes[k].nodes, skeleton.through)
+                values = _applied(np.linalg.solve(skeleton.values.T, lines.T).T, values, k)
+            if not self._skeletons or self._agrees(axes, values, known):
+                values += self._top
+                return values, known
             self._skeletons, self._rebuilds, self._tried_at = {}, self._rebuilds + 1, 0
+            self.simplify(axes, self.price(axes, known))
+        return None
 
-    def _filled(self, axes: Sequence[Panels]) -> Array:
-        wanted, places = zip(*(self._needed(k, axis) for k, axis in enumerate(axes)), strict=True)
+    def _extended(self, known: Core | None, wanted: Sequence[Array]) -> Core:
+        if not known:
+            return Core(wanted, self._exact(np.ix_(*wanted)))
+        nodes, values = list(known.nodes), known.values
         for k, new in enumerate(wanted):
-            if not (kept := np.isin(self._nodes[k], new)).all():
-                self._nodes[k], self._core = self._nodes[k][kept], self._core.compress(kept, k)
+            if not (kept := _among(nodes[k], new)).all():
+                nodes[k], values = nodes[k][kept], values.compress(kept, k)
         for k, new in enumerate(wanted):
-            if (missing := ~np.isin(new, self._nodes[k])).any():
-                self._nodes[k] = new[missing]
-                slab = self._exact(np.ix_(*self._nodes))
-                order = np.argsort(np.argsort(missing, kind="stable"))
-                self._nodes[k], self._core = (
-                    new,
-                    np.concatenate([self._core, slab], k).take(order, k),
-                )
-        values = self._core - self._offset
-        for k, place in enumerate(places):
-            values = values if place is None else values.take(place, k)
-        for k, skeleton in sorted(self._skeletons.items()):
-            lines = self._lines(k, axes[k].nodes, skeleton.through)
-            weights = np.linalg.solve(skeleton.values.T, lines.T).T
-            values = _applied(weights, values, k)
-        values += self._offset
-        return values
+            if (missing := ~_among(new, nodes[k])).any():
+                nodes[k] = new[missing]
+                values = np.concatenate([values, self._exact(np.ix_(*nodes))], k)
+                nodes[k], values = new, values.take(missing.argsort(kind="stable").argsort(), k)
+        return Core(nodes, values)
 
     def _needed(self, k: int, axis: Panels) -> tuple[Array, np.ndarray | None]:
         """Where the density must be evaluated; and, if not at every node, which serves each."""
@@ -120,21 +140,23 @@ class Tabulation:
         return distinct, None if distinct.size == nodes.size else place
 
     def _skeleton(self, k: int, axes: Sequence[Panels]) -> Skeleton | None:
-        nodes = np.unique(axes[k].nodes)
+        nodes = np.union1d(axes[k].nodes, self._seen[k])
         if nodes.size > MOST_SAMPLED:
             nodes = np.union1d(self._generator.choice(nodes, MOST_SAMPLED), nodes[[0, -1]])
-        through = np.concatenate([self._lively[-LINES:], self._anywhere(axes, LINES // 3)[1]])
+        through = np.concatenate([self._lively, self._anywhere(axes, LINES // 3)[1]])
         values = self._lines(k, nodes, through)
         if not np.isfinite(values).all():
             return None
-        depth = np.maximum(-values, 0)
+        points = [nodes[:, None] if j == k else each for j, each in enumerate(through.T)]
+        depth = self._depth(values, points)
         scale = np.sqrt(np.outer(_eased(depth.min(axis=1)), _eased(depth.min(axis=0))))
         # No elimination can do better than the rounding in the largest values.
         rest = values / scale
         floor = max(TOLERANCE, 1e-14 * np.abs(rest).max())
+        most = MOST_TERMS if self._rebuilds < REBUILDS else QUADRATIC
         pivots: list[tuple[int, int]] = []
         while np.abs(rest).max() > floor:
-            if len(pivots) >= min(MOST_TERMS, nodes.size * 2 // 3):
+            if len(pivots) >= min(most, axes[k].size * 2 // 3):
                 return None
             i, j = divmod(int(np.abs(rest).argmax()), len(through))
             rest = rest - np.outer(rest[:, j], rest[i] / rest[i, j])
@@ -144,21 +166,28 @@ class Tabulation:
         rows, lines = np.array(sorted(pivots)).T
         return Skeleton(nodes[rows], through[lines], values[np.ix_(rows, lines)])
 
-    def _agrees(self, axes: Sequence[Panels], values: Array) -> bool:
+    def _agrees(self, axes: Sequence[Panels], values: Array, core: Core) -> bool:
         """Compare at fresh points. Those that fail will guide the next skeletons."""
-        if not np.isfinite(self._core).all() or not math.isfinite(top := values.max()):
+        if not np.isfinite(core.values).all() or not math.isfinite(top := values.max()):
             self._rebuilds = REBUILDS
             return False
         live = self._generator.choice(np.flatnonzero(values >= top - LIVE_DEPTH), CHECKS)
-        chosen = np.concatenate([self._anywhere(axes, CHECKS)[0], live])
+        chosen = np.concatenate([self._anywhere(axes, CHECKS // 3)[0], live])
         points = _points(axes, chosen)
-        exact, found = self._exact(list(points.T)), values.ravel()[chosen]
-        depth = np.maximum(top - np.maximum(exact, found), 0)
+        exact, found = self._exact(list(points.T)) - self._top, values.ravel()[chosen]
+        depth = self._depth(np.maximum(exact, found) - max(top, 0), list(points.T))
         allowed = np.minimum(CHECKED_TOLERANCE * _eased(depth), LOOSEST * (1 + depth))
-        misses = np.abs(exact - found) / (allowed + 1e-15 * abs(top))
-        worst = np.argsort(misses)[-LINES // 3 :]
-        self._lively = np.concatenate([self._lively, points[-LINES // 3 :], points[worst]])
-        return bool(misses.max() < 1)
+        misses = np.abs(exact - found) / (allowed + 1e-15 * abs(self._top))
+        if misses.max() < 1:
+            return True
+        self._lively = np.concatenate([self._lively, points[np.argsort(misses)[-LINES // 3 :]]])
+        return False
+
+    def _depth(self, values: Array, points: Sequence[Array]) -> Array:
+        """How little these values count. Far from the top, a low one can still decide the sd."""
+        z = zip(points, self._point[self._varied], self._sd, strict=True)
+        reach = np.log1p(sum(((each - middle) / sd) ** 2 for each, middle, sd in z))
+        return np.fmax(-values - reach, 0)
 
     def _anywhere(self, axes: Sequence[Panels], count: int) -> tuple[np.ndarray, Array]:
         chosen = self._generator.integers(math.prod(axis.size for axis in axes), size=count)
@@ -167,7 +196,7 @@ class Tabulation:
     def _lines(self, k: int, nodes: Array, through: Array) -> Array:
         """(nodes, lines)"""
         values = [nodes[:, None] if j == k else each[None] for j, each in enumerate(through.T)]
-        return self._exact(values) - self._offset
+        return self._exact(values) - self._top
 
     def _exact(self, values: Sequence[Array]) -> Array:
         target, given = self._target, dict(zip(self._varied, values, strict=True))
@@ -189,6 +218,11 @@ class Tabulation:
             return 0
         each = (price * math.prod(sizes[k] for k in used) for used, price in self._prices.items())
         return self._target.cost * sum(each)
+
+
+def _among(values: Array, rising: Array) -> np.ndarray:
+    """As np.isin, which takes many times longer."""
+    return np.append(rising, np.nan)[rising.searchsorted(values)] == values
 
 
 def _points(axes: Sequence[Panels], chosen: np.ndarray) -> Array:

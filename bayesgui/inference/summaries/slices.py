@@ -7,7 +7,6 @@ import numpy as np
 from bayesgui.inference.coordinates import Centre
 from bayesgui.inference.quadrature.demand import Demand, smallest_tail
 from bayesgui.inference.quadrature.integral import integrate_line
-from bayesgui.inference.quadrature.marginal import marginal
 from bayesgui.inference.result import Result
 from bayesgui.inference.summaries.distribution import Distribution, Span
 from bayesgui.inference.target import Target
@@ -48,8 +47,7 @@ def conditionals(result: Result, indices: list[int], point: Array) -> list[Distr
             centres.append(replace(centres[0], u=np.where(movable[row], place, held)))
         try:
             line = integrate_line(space, centres, index, Demand(tail, [0] * len(point), DEPTH))
-            (mesh,) = line.meshes
-            found.append(marginal(mesh, mesh.exact[0], coordinate, 2, tail))
+            found.append(line.marginal(index, 2, tail))
         except InputError:  # too sharp to compute
             found.append(None)
     return found

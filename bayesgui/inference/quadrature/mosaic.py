@@ -1,0 +1,124 @@
+"""A posterior held as slabs of panels, side by side."""
+
+import math
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
+from functools import reduce
+
+import numpy as np
+
+from bayesgui.inference.coordinates import Space
+from bayesgui.inference.quadrature.derived import derived_distribution
+from bayesgui.inference.quadrature.integrated import Integrated, stratified
+from bayesgui.inference.quadrature.marginal import mean_and_sd, panel_marginal
+from bayesgui.inference.quadrature.mesh import Mesh
+from bayesgui.inference.quadrature.panels import Panels
+from bayesgui.inference.quadrature.slab import Slab
+from bayesgui.inference.summaries.distribution import Distribution
+from bayesgui.inference.summaries.plane import Plane
+from bayesgui.inference.tails import End, Tails
+from bayesgui.model.formula.expression import Array, Node
+
+IN_PANEL, IN_PLANE = 24, 300_000  # nodes of a plane, at most: across each panel, and in all
+TWO_POINTS = 0.5 + np.array([-1, 1]) / math.sqrt(12)  # with the variance of an even spread over 1
+SLIGHT = 1e-9  # bounds the mass of the nodes that are not among the weighted points
+
+
+class Mosaic(Integrated):
+    """The slabs have an axis for each `varied` parameter. It takes over their densities."""
+
+    trusted = 3
+
+    def __init__(
+        self,
+        space: Space,
+        error: float,
+        open_ends: set[End],
+        log_total: float,
+        varied: Sequence[int],
+        slabs: list[Slab],
+    ) -> None:
+        super().__init__(space, error, open_ends, log_total)
+        self._varied = varied
+        self._meshes = [self._mesh(slab) for slab in slabs]
+
+    def marginal(self, index: int, moments: int, tail: float) -> Distribution:
+        i = self._varied.index(index)
+        axis, values, masses = self._joined(i), [], []
+        density = np.zeros(axis.size)
+        for mesh in self._meshes:
+            own, mass = mesh.panels[i], _summed_to(mesh.mass, (i,))
+            inside = own.covers(axis.nodes)
+            density[inside] += own.read(mass / own.weights, axis.nodes[inside])
+            values.append(own.at(TWO_POINTS).ravel() if own.breaks.level else own.nodes)
+            masses.append(mass.repeat(2) / 2 if own.breaks.level else mass)
+        spread = mean_and_sd(np.concatenate(values), np.concatenate(masses), moments)
+        return panel_marginal(axis, density, self.space.coordinates[index].bounds, spread, tail)
+
+    def derived(self, formula: Node, tails: Tails, tail: float) -> Distribution:
+        return derived_distribution(formula, self.space, self._meshes, tails, tail)
+
+    def weighted_points(self) -> tuple[list[Array], Array]:
+        total = sum(mesh.mass.size for mesh in self._meshes)
+        if len(self._meshes) == 1:
+            return list(np.ix_(*(a.nodes for a in self._meshes[0].panels))), self._meshes[0].mass
+        points, weights = [], []
+        for mesh in self._meshes:
+            kept = np.nonzero(mesh.mass > SLIGHT / total)
+            points.append([axis.nodes[n] for axis, n in zip(mesh.panels, kept, strict=True)])
+            weights.append(mesh.mass[kept])
+        return list(np.concatenate(points, axis=1)), np.concatenate(weights)
+
+    def draws(self, count: int, generator: np.random.Generator) -> Array:
+        strata = stratified(count, generator)
+        starts = np.cumsum([0, *(mesh.mass.sum() for mesh in self._meshes[:-1])])
+        parts = np.split(strata, strata.searchsorted(starts[1:]))
+        drawn = []
+        for mesh, start, part in zip(self._meshes, starts, parts, strict=True):
+            if part.size:
+                pairs = zip(mesh.panels, mesh.nodes_at(part - start), strict=True)
+                drawn.append([generator.uniform(a.cells[n], a.cells[n + 1]) for a, n in pairs])
+        return np.concatenate(drawn, axis=1).T
+
+    def heaviest_point(self) -> Array:
+        mesh = max(self._meshes, key=lambda mesh: mesh.mass.max())
+        place = np.unravel_index(mesh.mass.argmax(), mesh.mass.shape)
+        return np.array([[axis.nodes[n] for axis, n in zip(mesh.panels, place, strict=True)]])
+
+    def plane(self, x: int, y: int, marginals: Mapping[str, Distribution]) -> Plane:
+        axes = self._joined(x), self._joined(y)
+        count = math.sqrt(IN_PLANE / math.prod(axis.widths.size for axis in axes))
+        fractions = np.linspace(0, 1, int(np.clip(count, 2, IN_PANEL)))
+        rows, across = (axis.at(fractions).ravel() for axis in axes)
+        density = np.full((rows.size, across.size), 1e-300)
+        for mesh in self._meshes:
+            first, second, mass = mesh.panels[x], mesh.panels[y], _summed_to(mesh.mass, (x, y))
+            own = (mass.T if x < y else mass) / np.outer(second.weights, first.weights)
+            inside = first.covers(rows), second.covers(across)
+            density[inside] += second.read(first.read(own, rows[inside[0]]).T, across[inside[1]])
+        shares = np.convolve(np.diff(fractions), [0.5, 0.5])
+        mass = density * np.outer(*(np.outer(axis.widths, shares) for axis in axes))
+        return Plane(rows, np.broadcast_to(across, density.shape), np.log(density), mass)
+
+    def _joined(self, i: int) -> Panels:
+        """With the edges of every slab."""
+        axes = [mesh.panels[i] for mesh in self._meshes]
+        return replace(axes[0], edges=reduce(np.union1d, (axis.edges for axis in axes)))
+
+    def _mesh(self, slab: Slab) -> Mesh:
+        mass, u, length = slab.density, [], []
+        mass *= math.exp(slab.top - self.log_total)
+        nodes, weights = (
+            np.ix_(*(a.nodes for a in slab.axes)),
+            np.ix_(*(a.weights for a in slab.axes)),
+        )
+        for k, x, weight in zip(self._varied, nodes, weights, strict=True):
+            coordinate = self.space.coordinates[k]
+            mass *= weight
+            u.append(coordinate.locate(x))
+            length.append(weight / np.exp(coordinate.place(u[-1])[1]))
+        return Mesh(u, length, mass, self.log_total, tuple(range(mass.ndim)), tuple(slab.axes))
+
+
+def _summed_to(mass: Array, kept: tuple[int, ...]) -> Array:
+    return np.asarray(mass.sum(axis=tuple(k for k in range(mass.ndim) if k not in kept)))
