@@ -21,6 +21,7 @@ TINY = 1e-300
 # A panel's error, for each unit of its mass, follows from its last two terms.
 SHAPE, SMOOTH = 0.04, 0.1  # their weight in its shape, and that of their square in its sum
 BROKEN, SLANTED = 0.2, 0.04  # with a break inside, and with one that may cross it at a slant
+CANCELLING = 0.1  # a jump there counts for no more than this: its errors cancel from line to line
 UNRESOLVED = 0.3  # last terms beyond which the polynomial says nothing
 HIDDEN = 30  # times its mass, that such a panel might then hold
 PER_BREAK, MOST_HIDDEN = 10, 1e4  # likewise for a level one, by the square of the breaks inside
@@ -100,8 +101,9 @@ class Panels:
         direct = np.minimum(direct, 1)
         last = np.minimum(direct, logged)
         # Only if the density is smooth does the sum converge twice as fast as the polynomial.
-        rough = np.where(self._broken, BROKEN, SLANTED * self.breaks.slanted)
-        error = rough * last + SMOOTH * direct**2 * np.minimum(direct + last / UNRESOLVED, 1)
+        slanted = SLANTED * self.breaks.slanted * np.minimum(last, CANCELLING)
+        error = np.where(self._broken, BROKEN * last, slanted)
+        error += SMOOTH * direct**2 * np.minimum(direct + last / UNRESOLVED, 1)
         return density @ _rule(self.order)[1] * self.widths * error
 
     def shape_errors(self, density: Array) -> Array:
@@ -112,7 +114,10 @@ class Panels:
             count = np.subtract(*self._inner_breaks)
             return np.minimum(PER_BREAK * count**2, MOST_HIDDEN) * near * self.widths
         last = np.minimum(*self._last_terms(density, np.log(density)))
-        error = np.where(last > UNRESOLVED, HIDDEN, np.where(self._broken, BROKEN, SHAPE) * last)
+        unresolved = BROKEN if self.breaks.slanted else HIDDEN
+        error = np.where(
+            last > UNRESOLVED, unresolved, np.where(self._broken, BROKEN, SHAPE) * last
+        )
         return density @ _rule(self.order)[1] * self.widths * error
 
     def cut(self, chosen: np.ndarray, density: Array) -> "Panels":

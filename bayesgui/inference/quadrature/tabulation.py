@@ -25,7 +25,7 @@ PRICES |= dict.fromkeys(("lgamma", "log_rising", "voigt_k", "voigt_l"), 40)
 USUAL_PRICE = 5
 WORTHWHILE = 4e6  # work below which a grid is evaluated in full
 
-LINES, MOST_TERMS, MOST_SAMPLED = 48, 24, 160  # and nodes, on each line
+LINES, MOST_TERMS, MOST_SAMPLED = 48, 24, 200  # and nodes, on each line
 TOLERANCE, CHECKED_TOLERANCE = 1e-5, 2e-4  # in log density, at the top
 EASING, LOOSEST = 3, 0.2  # it grows with the cube of the depth over this, up to this share of it
 CHECKS, LIVE_DEPTH = 36, 15  # points from within this of the top; a third as many from anywhere
@@ -87,6 +87,7 @@ class Tabulation:
         self._tried_at = price
         for k, axis in enumerate(axes):
             fresh = len(axes) > 1 and k not in self._skeletons and not axis.breaks.places.size
+            fresh &= axis.size <= MOST_SAMPLED
             if fresh and (skeleton := self._skeleton(k, axes)):
                 self._skeletons[k] = skeleton
 
@@ -140,9 +141,7 @@ class Tabulation:
         return distinct, None if distinct.size == nodes.size else place
 
     def _skeleton(self, k: int, axes: Sequence[Panels]) -> Skeleton | None:
-        nodes = np.union1d(axes[k].nodes, self._seen[k])
-        if nodes.size > MOST_SAMPLED:
-            nodes = np.union1d(self._generator.choice(nodes, MOST_SAMPLED), nodes[[0, -1]])
+        nodes = np.union1d(axes[k].nodes, self._seen[k][:: self._seen[k].size // LINES + 1])
         through = np.concatenate([self._lively, self._anywhere(axes, LINES // 3)[1]])
         values = self._lines(k, nodes, through)
         if not np.isfinite(values).all():
