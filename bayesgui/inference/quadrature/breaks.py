@@ -101,9 +101,8 @@ def _roots(program: Program, grid: Array, inner: list[Array], straight: bool) ->
     crossed = above[1:] != above[:-1]
     count = min(int(crossed.sum(axis=0).max()), MOST_IN_ROW)
     cells = np.argsort(~crossed, axis=0, kind="stable")[:count]
-    low, high, falls, real = (
-        np.take_along_axis(each, cells, 0) for each in (points, points[1:], above, crossed)
-    )
+    low, high = (np.take_along_axis(each, cells, 0) for each in (points, points[1:]))
+    falls, real = (np.take_along_axis(each, cells, 0) for each in (above, crossed))
     if straight:
         root = low + (high - low) / (1 - value(high) / value(low))
         # Once more, from nearby, since a bracket can be so wide that digits were lost.

@@ -192,8 +192,9 @@ class _Review:
         values, place = np.unique(np.concatenate([a.nodes for a in axes]), return_inverse=True)
         triples = zip(self._slabs, axes, self._scales, strict=True)
         mass = np.concatenate([s.marginals[i] * a.weights * scale for s, a, scale in triples])
-        leverage, *spread = self._demand.weigh(self._varied[i], values, np.bincount(place, mass), 1)
-        self._spreads.append((spread[0], spread[1]))
+        mass = np.bincount(place, mass).astype(float)
+        leverage, middle, width = self._demand.weigh(self._varied[i], values, mass, 1)
+        self._spreads.append((middle, width))
         return np.split(leverage[place], np.cumsum([axis.size for axis in axes[:-1]]))
 
     def _left_out(self, n: int, density: Array, length: float, leverage: float) -> Array:
@@ -255,4 +256,4 @@ class _Review:
         highest = axis.by_panel(slab.marginals[i]).max(axis=1)
         empty = (self._left_out(n, highest, length, leverage) < EMPTY) & (highest < highest.max())
         empty = np.pad(empty, 1, constant_values=True)
-        return axis.edges[empty[1:] & empty[:-1]]
+        return axis.edges.compress(empty[1:] & empty[:-1])

@@ -104,7 +104,7 @@ class Panels:
         slanted = SLANTED * self.breaks.slanted * np.minimum(last, CANCELLING)
         error = np.where(self._broken, BROKEN * last, slanted)
         error += SMOOTH * direct**2 * np.minimum(direct + last / UNRESOLVED, 1)
-        return density @ _rule(self.order)[1] * self.widths * error
+        return np.asarray(self._masses(density) * error)
 
     def shape_errors(self, density: Array) -> Array:
         """(panels,): the mass that each one's polynomial misplaces, or that hides between nodes."""
@@ -112,13 +112,13 @@ class Panels:
         if self.breaks.level:
             near = np.convolve(density[:, 0], np.ones(3))[1:-1]
             count = np.subtract(*self._inner_breaks)
-            return np.minimum(PER_BREAK * count**2, MOST_HIDDEN) * near * self.widths
+            return np.asarray(np.minimum(PER_BREAK * count**2, MOST_HIDDEN) * near * self.widths)
         last = np.minimum(*self._last_terms(density, np.log(density)))
         unresolved = BROKEN if self.breaks.slanted else HIDDEN
         error = np.where(
             last > UNRESOLVED, unresolved, np.where(self._broken, BROKEN, SHAPE) * last
         )
-        return density @ _rule(self.order)[1] * self.widths * error
+        return self._masses(density) * error
 
     def cut(self, chosen: np.ndarray, density: Array) -> "Panels":
         """Each chosen panel is cut: at a break, near an edge that holds its mass, or in two."""
@@ -155,7 +155,11 @@ class Panels:
 
     @cached_property
     def _broken(self) -> np.ndarray:
-        return np.less(*self._inner_breaks)
+        first, last = self._inner_breaks
+        return last > first
+
+    def _masses(self, by_panel: Array) -> Array:
+        return by_panel @ _rule(self.order)[1] * self.widths
 
     def _through(
         self, density: Array, fractions: Array, combine: Callable[[Array, Array], Array]
@@ -190,4 +194,5 @@ def _rule(order: int) -> tuple[Array, Array, Array]:
         last = legendre.Legendre.basis(order - 1)
         nodes = np.concatenate([[-1], last.deriv().roots(), [1]])
         weights = 2 / (order * (order - 1) * last(nodes) ** 2)
-    return (1 + nodes) / 2, weights / 2, np.linalg.inv(legendre.legvander(nodes, order - 1)).T
+    to_terms = np.asarray(np.linalg.inv(legendre.legvander(nodes, order - 1)).T)
+    return (1 + nodes) / 2, weights / 2, to_terms

@@ -48,7 +48,7 @@ class Slab:
         for j in (j for j in range(len(self.axes)) if j != i):
             lines = self._across[j, i] * np.maximum(leverages[j][:, None], own)
             errors = np.maximum(errors, lines.sum(axis=0))
-        return errors
+        return np.asarray(errors)
 
     def _summed(self, k: int) -> Array:
         """Three dimensions, integrated along one, without moving any of them in memory."""

@@ -107,7 +107,9 @@ class Tabulation:
                 values = values if place is None else values.take(place, k)
             for k, skeleton in sorted(self._skeletons.items()):
                 lines = self._lines(k, axes[k].nodes, skeleton.through)
-                values = _applied(np.linalg.solve(skeleton.values.T, lines.T).T, values, k)
+                values = _applied(
+                    np.asarray(np.linalg.solve(skeleton.values.T, lines.T)).T, values, k
+                )
             if not self._skeletons or self._agrees(axes, values, known):
                 values += self._top
                 return values, known
@@ -186,7 +188,7 @@ class Tabulation:
         """How little these values count. Far from the top, a low one can still decide the sd."""
         z = zip(points, self._point[self._varied], self._sd, strict=True)
         reach = np.log1p(sum(((each - middle) / sd) ** 2 for each, middle, sd in z))
-        return np.fmax(-values - reach, 0)
+        return np.asarray(np.fmax(-values - reach, 0))
 
     def _anywhere(self, axes: Sequence[Panels], count: int) -> tuple[np.ndarray, Array]:
         chosen = self._generator.integers(math.prod(axis.size for axis in axes), size=count)
@@ -221,7 +223,7 @@ class Tabulation:
 
 def _among(values: Array, rising: Array) -> np.ndarray:
     """As np.isin, which takes many times longer."""
-    return np.append(rising, np.nan)[rising.searchsorted(values)] == values
+    return np.asarray(np.append(rising, np.nan)[rising.searchsorted(values)] == values)
 
 
 def _points(axes: Sequence[Panels], chosen: np.ndarray) -> Array:
