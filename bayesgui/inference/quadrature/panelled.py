@@ -212,11 +212,10 @@ class _Review:
         middle, width = self._spreads[i]
         gap, distance = abs(bound - edge), abs(edge - middle)
         # A slab may be faint, and yet count for much by being far out along another axis.
-        pairs = enumerate(zip(self._leverages[n], slab.axes, strict=True))
-        leverage = max(
-            each[end] if j == i else np.average(each, weights=slab.planes[i, j][end] * a.weights)
-            for j, (each, a) in pairs
-        )
+        leverage = self._leverages[n][i][end]
+        for j in (j for j in range(len(slab.axes)) if j != i):
+            face = slab.planes[i, j][end] * slab.axes[j].weights + 1e-300
+            leverage = max(leverage, face @ self._leverages[n][j] / face.sum())
         # The density might stay level for as far again.
         length = min(gap, max(distance, width))
         if not self._left_out(n, slab.marginals[i][end], length, leverage) > LEFT_OUT:
