@@ -111,11 +111,15 @@ def sampled_plane(x: Margin, y: Margin, weights: Array) -> Plane:
     # A narrow ridge has sharp ends, and needs more rows.
     index = np.arange(0, x.nodes.size - 0.9, 1 if width > SHEARED else 1 / FINER)
     along = np.interp(index, np.arange(x.nodes.size), x.nodes)
-    s, log_x, _ = x.at(along[:, None])
+    s, log_x, stretch_x = x.at(along[:, None])
     across = _across(y, slope * s, width)
     t, log_y, log_stretch = y.at(across)
     log_density = _between(_smoothed(mass, variance), s, (t - slope * s) / width)
     log_density += log_y + log_stretch
+    if width > SHEARED and len(y.each.modes) > 1:
+        # Even scores blur the steps of a marginal, so each column is scaled to it.
+        columns = _lengths(along) @ np.exp(log_density - log_density.max() + log_x + stretch_x)
+        log_density += log_y - np.log(columns + TINY)
     # Each row is scaled to the marginal.
     log_density -= log_density.max(axis=1, keepdims=True)
     rows = np.exp(log_density) * _lengths(across)
