@@ -25,8 +25,8 @@ def place_of(each: Distribution) -> int:
 def error_text(*errors: float) -> str:
     """One figure is all that a Monte Carlo error is good for, unless that is a 1."""
     texts = []
-    for error in filter(None, errors):
-        place = last_place(error, 2 if f"{error:.1e}" < "2" else 1)
+    for error in errors if any(errors) else ():
+        place = last_place(error, 2 if f"{error:.1e}" < "2" else 1) if error else 0
         # Its value is still in plain decimals where it alone would have a power of ten.
         texts.append(f"{error:.{-place}f}" if PLAIN <= place < 0 else rounded(error, place))
     return ", ".join(texts)

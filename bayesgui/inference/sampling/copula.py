@@ -14,7 +14,7 @@ from typing import Self
 import numpy as np
 
 from bayesgui.inference.summaries.distribution import CORE, Distribution
-from bayesgui.inference.summaries.plane import Plane
+from bayesgui.inference.summaries.plane import OUTSIDE, Plane
 from bayesgui.model.formula.expression import Array
 
 REACH, CELLS = 4.5, 96  # of the grid of scores: how far it goes each way, and its cells
@@ -130,7 +130,10 @@ def sampled_plane(x: Margin, y: Margin, weights: Array) -> Plane:
         held = np.bincount(nearest, weights, rows.size).reshape(rows.shape)
     else:
         held = rows / total * np.exp(log_x) * _lengths(along)[:, None]
-    return Plane(along, across, log_density + log_x - np.log(total), held / held.sum())
+    # A pole can overflow, and a sampler that failed can leave all the weight on one draw.
+    log_density = np.nan_to_num(log_density + log_x - np.log(total), nan=OUTSIDE)
+    held = np.nan_to_num(held) + TINY
+    return Plane(along, across, log_density.clip(OUTSIDE, -OUTSIDE), held / held.sum())
 
 
 def _across(y: Margin, ridge: Array, width: float) -> Array:

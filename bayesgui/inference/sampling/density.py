@@ -42,18 +42,17 @@ def sampled_distribution(values: Array, weights: Array, bounds: Span, moments: i
     starts = np.searchsorted(rising, steps.ravel())
     starts[0] = 0
     slots = np.repeat(REPLICATES * np.arange(steps.size), np.diff(starts, append=rising.size))
-    slots += order % REPLICATES
-    mass, squares = (
-        np.bincount(slots, each, REPLICATES * steps.size).reshape(*steps.shape, REPLICATES)
-        for each in (their_weights, their_weights**2)
-    )
+    slots += order - order // REPLICATES * REPLICATES  # numpy's % is several times slower
+    mass = np.bincount(slots, their_weights, REPLICATES * steps.size)
+    mass = mass.reshape(*steps.shape, REPLICATES)
+    squares = np.add.reduceat(np.append(their_weights**2, 0), starts[:: steps.shape[1]])
     below = np.concatenate([np.zeros((1, REPLICATES)), mass.reshape(-1, REPLICATES).cumsum(axis=0)])
     below = below[np.arange(len(grid))[:, None] * steps.shape[1] + np.arange(PLACES.size)]
     # A spike keeps all its mass in one step.
     kept = ~(np.isin(edges[:-1], spikes)[:, None] & (np.abs(PLACES - 0.5) < 0.49))
     x, below = np.maximum.accumulate(grid[kept]), below[kept]
     x[0], x[-1] = edges[0], edges[-1]
-    densities = partial(_densities, grid, bounds, mass.sum(axis=1), squares.sum(axis=(1, 2)), kept)
+    densities = partial(_densities, grid, bounds, mass.sum(axis=1), squares, kept)
     cumulative = below.sum(axis=1) / below[-1].sum()
     mean, sd = mean_and_sd(values, weights, moments)
     if mean is None:

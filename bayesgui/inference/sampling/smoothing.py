@@ -5,12 +5,15 @@ those that fit, led by the most precise. So a log density that is nearly a parab
 polynomial throughout, and a cliff stays sharp, as no window that crosses it fits.
 """
 
+from itertools import pairwise
+from typing import Any
+
 import numpy as np
 
 from bayesgui.model.formula.expression import Array
 
 WINDOWS = ((9, 2), (21, 4), (48, 4), (96, 6))  # cells, and the highest degree
-WHOLE_DEGREE = 6  # of the window that holds every cell
+WHOLE_DEGREE = 6  # at most, of a window that runs from end to end
 OVERLAP = 3  # windows of each size over each cell
 PROBES = 2  # further degrees, that are fitted only to see that they are not needed
 PROBED, SCATTERED = 7, 3  # what chance allows: in the χ² of those, and in sds of the χ² left over
@@ -20,6 +23,8 @@ LAST_RESORT = 1e-3  # how much a cell's own value counts, beside a fit as precis
 NOISE = 3  # errors, by which the curve may stray from the cells
 RISE = 1.0  # how much more it may rise within one
 DIP, NEAR = 0.1, 4  # the most that it may dip below all the cells within so many
+CLIFF = 4  # errors, by which a step between two cells must stand out
+SHORTEST = 8  # cells between cliffs that get a fit of their own, and cells for each degree of it
 RIDGE = 1e-12
 
 
@@ -29,32 +34,42 @@ def smoothed(x: Array, y: Array, variance: Array, shapes: list[Array]) -> Array:
     `y` is (curves, cells), and the answer is (curves, cells, places). `shapes` are
     functions of `x` that the whole curve may follow better than it does powers.
     """
-    cells = len(x)
-    least = variance.min()
-    own = LAST_RESORT * (least / variance[:, None, None]) ** LEAD + np.zeros((*x.shape, len(y)))
-    total, weight = own * y.T[:, None], own
-    layouts: list[tuple[int, int, list[Array]]] = [
-        *((size, degree, []) for size, degree in WINDOWS if size < cells),
-        (cells, WHOLE_DEGREE, []),
-        *[(cells, 2, shapes)] * bool(shapes),
-    ]
-    for size, degree, others in layouts:
-        step = size // OVERLAP if size < cells else size
-        starts = np.arange(step - size, cells, step)
-        index = starts[:, None] + np.arange(size)
+    cells, least = len(x), variance.min()
+    weight = LAST_RESORT * (least / variance[:, None, None]) ** LEAD + np.zeros((*x.shape, len(y)))
+    total = weight * y.T[:, None]
+
+    def fit(index: np.ndarray, degree: int, others: list[Array], taper: Any = 1) -> list[Array]:
+        """What each window of cells adds to the total and to the weight."""
         inside, index = (index >= 0) & (index < cells), index.clip(0, cells - 1)
         functions = _functions(x[index], degree, others)
         basis, terms, trust = _fitted(functions, y.T[index], inside / variance[index])
-        precision = least / np.einsum("wpk,wpk->wp", basis, basis)
-        if size < cells:
-            precision *= _taper(size, x.shape[1])
-        counts = (precision**LEAD)[..., None]
-        for sums, part in ((total, counts * (basis @ (terms * trust))), (weight, counts * trust)):
+        counts = (taper * least / np.einsum("wpk,wpk->wp", basis, basis))[..., None] ** LEAD
+        parts = counts * (basis @ (terms * trust)), counts * trust
+        return [part.reshape(*index.shape, *total.shape[1:]) for part in parts]
+
+    for size, degree in (each for each in WINDOWS if each[0] < cells):
+        starts = np.arange(size // OVERLAP - size, cells, size // OVERLAP)
+        parts = fit(starts[:, None] + np.arange(size), degree, [], _taper(size, x.shape[1]))
+        for sums, part in zip((total, weight), parts, strict=True):
             # Every third window makes a row of tiles.
             for first, start in enumerate(starts[:OVERLAP].tolist()):
-                tiles = part[first::OVERLAP].reshape(-1, *sums.shape[1:])[-start : cells - start]
-                sums += tiles
+                sums += part[first::OVERLAP].reshape(-1, *sums.shape[1:])[-start : cells - start]
+    stretches = [(a, b, []) for a, b in _stretches(y.mean(axis=0), variance)]
+    for a, b, others in [*stretches, *[(0, cells, shapes)] * bool(shapes)]:
+        degree = 2 if others else int(np.clip((b - a) // SHORTEST, 2, WHOLE_DEGREE))
+        for sums, part in zip(
+            (total, weight), fit(np.arange(a, b)[None], degree, others), strict=True
+        ):
+            sums[a:b] += part[0]
     return np.asarray(np.clip((total / weight).transpose(2, 0, 1), *_limits(y, variance)))
+
+
+def _stretches(y: Array, variance: Array) -> set[tuple[int, int]]:
+    """All the cells, and those from one cliff or gap to the next. Few windows end just there."""
+    steps = np.abs(np.diff(y, prepend=y[0], append=y[-1]))
+    usual = 2 * np.minimum(steps[2:], steps[:-2]) + CLIFF * np.sqrt(variance[1:] + variance[:-1])
+    ends = [0, *(np.flatnonzero(steps[1:-1] > usual) + 1).tolist(), y.size]
+    return {(0, y.size), *((a, b) for a, b in pairwise(ends) if b - a >= SHORTEST)}
 
 
 def _limits(y: Array, variance: Array) -> tuple[Array, Array]:

@@ -53,6 +53,8 @@ def test_a_spike_on_a_plateau_and_the_edges_of_boxes_stay_sharp():
     assert spike.density_at(x) == pytest.approx(SPIKE.pdf(x), rel=0.1)
     assert np.array(boxes.shortest(0.8)) == pytest.approx(np.array([[4, 6]]), abs=0.01)
     assert len(boxes.modes) == 2
+    inside = np.add.outer((3, 4, 5, 8), (0.01, 0.03, 0.5, 0.97, 0.99)).ravel()
+    assert boxes.density_at(inside) == pytest.approx(BOXES.pdf(inside), rel=0.04)
     # Part of a flat box is one piece of it, and not wherever noise is high.
     assert len(boxes.shortest(0.683)) <= 2
 
