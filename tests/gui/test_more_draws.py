@@ -15,6 +15,7 @@ def test_more_draws_is_offered_only_when_sampled_and_is_one_undo_step(user):
     assert stated == pytest.approx(user.window.result.marginals["A"].error, rel=0.25)
     user.click("More draws")
     assert user.project.report.draws == pytest.approx(4 * effective, rel=0.05)
+    assert user.window.result.monte_carlo.effective_draws > 3.5 * effective
     user.command("Edit/Undo")
     assert user.project == before
     user.command("Edit/Redo")

@@ -6,6 +6,7 @@ import re
 import numpy as np
 import pytest
 from helpers import POSITIVE, project
+from posteriors import linear
 
 import bayesgui
 from bayesgui import cli
@@ -39,17 +40,11 @@ def test_asking_for_draws_needs_format_2_and_has_a_limit(tmp_path):
             bayesgui.solve(COUNTS.with_report(draws=draws))
 
 
-def test_the_command_line_asks_for_draws(tmp_path, capsys, monkeypatch):
-    path, asked = str(tmp_path / "counts.toml"), []
-    bayesgui.save(COUNTS, path)
-
-    def solve(question, **options):
-        asked.append(question.report.draws)
-        return bayesgui.solve(question, **options)
-
-    monkeypatch.setattr(cli, "solve", solve)
-    assert cli.main(["run", path, "--effective-draws", "30000"]) == 0
-    assert asked == [30_000]
+def test_the_command_line_asks_for_draws(tmp_path, capsys):
+    path = str(tmp_path / "line.toml")
+    bayesgui.save(linear(4)[0], path)
+    assert cli.main(["run", path, "--json", "--effective-draws", "90000"]) == 0
+    assert json.loads(capsys.readouterr().out)["monte_carlo"]["effective_draws"] >= 90_000
     for wrong in (["99999999"], ["5000", "--peak"]):
         assert cli.main(["run", path, "--effective-draws", *wrong]) == 2
         assert "--effective-draws" in capsys.readouterr().err

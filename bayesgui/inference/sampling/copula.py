@@ -132,8 +132,8 @@ def sampled_plane(x: Margin, y: Margin, weights: Array) -> Plane:
         held = rows / total * np.exp(log_x) * _lengths(along)[:, None]
     # A pole can overflow, and a sampler that failed can leave all the weight on one draw.
     log_density = np.nan_to_num(log_density + log_x - np.log(total), nan=OUTSIDE)
-    held = np.nan_to_num(held) + TINY
-    return Plane(along, across, log_density.clip(OUTSIDE, -OUTSIDE), held / held.sum())
+    mass = np.nan_to_num(held) + TINY
+    return Plane(along, across, log_density.clip(OUTSIDE, -OUTSIDE), mass / mass.sum())
 
 
 def _across(y: Margin, ridge: Array, width: float) -> Array:

@@ -54,8 +54,9 @@ def smoothed(x: Array, y: Array, variance: Array, shapes: list[Array]) -> Array:
             # Every third window makes a row of tiles.
             for first, start in enumerate(starts[:OVERLAP].tolist()):
                 sums += part[first::OVERLAP].reshape(-1, *sums.shape[1:])[-start : cells - start]
-    stretches = [(a, b, []) for a, b in _stretches(y.mean(axis=0), variance)]
-    for a, b, others in [*stretches, *[(0, cells, shapes)] * bool(shapes)]:
+    whole = [(0, cells, shapes)] * bool(shapes)
+    whole += [(a, b, []) for a, b in _stretches(y.mean(axis=0), variance)]
+    for a, b, others in whole:
         degree = 2 if others else int(np.clip((b - a) // SHORTEST, 2, WHOLE_DEGREE))
         for sums, part in zip(
             (total, weight), fit(np.arange(a, b)[None], degree, others), strict=True
