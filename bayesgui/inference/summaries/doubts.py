@@ -90,16 +90,7 @@ def mass_doubts(
     # A systematic whose own prior peaks at zero, as an empty sideband's does, belongs there.
     excused = loose + [n for n, each in marginals.items() if is_systematic(start, n, each)]
     yield from (doubt for doubt in start.doubts if doubt.about not in excused)
-    for name, each in marginals.items():
-        if name not in loose and (cuts := cutting_bounds(start, name, each)):
-            keys = {bound: key for key, bound in zip(("min", "max"), each.bounds, strict=True)}
-            typed = " and ".join(f"{keys[bound]} = {bound:.12g}" for bound in cuts)
-            yield Doubt(
-                "cut-off",
-                f"The posterior for {symbol_of(name)} is cut off by {typed}, which shapes the "
-                "result. Widen the range, unless nature forbids it.",
-                name,
-            )
+    yield from _cut_off(start, marginals, loose)
     if loose:
         yield Doubt(
             "unmeasured",
@@ -132,10 +123,28 @@ def part_doubts(
         for wrap in found.wraps
     ]
     yield Doubt("part", " ".join(notes))
-    yield from (d for d in whole.doubts if d.kind not in ("several-modes", "on-boundary"))
-    yield from (d for d in peak_doubts(part.target, part.peak) if d.kind == "on-boundary")
-    free = {name: part.marginals[name] for name in part.peak.names}
-    yield from _several_modes(part.peak.names, free, Symmetries(), [])
+    own = "several-modes", "on-boundary", "cut-off"
+    yield from (doubt for doubt in whole.doubts if doubt.kind not in own)
+    yield from (doubt for doubt in peak_doubts(part.target, part.peak) if doubt.kind in own)
+    free, parameters = {n: part.marginals[n] for n in part.peak.names}, part.project.parameters
+    loose = [name for name, each in free.items() if is_unmeasured(parameters[name], each)]
+    yield from _cut_off(part, free, loose)
+    yield from _several_modes(part.peak.names, free, Symmetries(), loose)
+
+
+def _cut_off(
+    start: Result, marginals: dict[str, Distribution], loose: list[str]
+) -> Iterator[Doubt]:
+    for name, each in marginals.items():
+        if name not in loose and (cuts := cutting_bounds(start, name, each)):
+            keys = {bound: key for key, bound in zip(("min", "max"), each.bounds, strict=True)}
+            typed = " and ".join(f"{keys[bound]} = {bound:.12g}" for bound in cuts)
+            yield Doubt(
+                "cut-off",
+                f"The posterior for {symbol_of(name)} is cut off by {typed}, which shapes the "
+                "result. Widen the range, unless nature forbids it.",
+                name,
+            )
 
 
 def _several_modes(

@@ -230,12 +230,10 @@ class Mode:
             uses = names_in(derived[name]) if name in derived else [name]
             if self not in modes.listed and moved.isdisjoint(uses):
                 continue
-            known, each = marginals[name], np.broadcast_to(each, weights.shape)
-            good = np.isfinite(each) & (weights > 0)
+            known = marginals[name]
             marginals[name] = sampled_distribution(
-                # A draw of no weight keeps its place, but takes a value that is out of the way.
-                np.where(good, each, each[good.argmax()]),
-                weights * good / weights[good].sum(),
+                np.broadcast_to(each, weights.shape),
+                weights,
                 bounds.get(name, known.bounds),
                 (known.mean is not None) + (known.sd is not None),
             )
