@@ -73,6 +73,11 @@ class ViewContext:
         return modes.listed if modes and fitting else []
 
     @property
+    def is_scattered(self) -> bool:
+        """Whether several modes are in view, or several copies of one."""
+        return bool(self.marked_modes or (self.modes and self.modes.symmetries and self.is_whole))
+
+    @property
     def fitted_mode(self) -> Mode | None:
         """That whose curve is drawn, since a band across several describes none of them."""
         if self.mode or not (self.modes and self.modes.listed):
@@ -137,8 +142,11 @@ class ViewContext:
         for pin in self.pinned:
             ends += pin.marginals[name].extent() if name in pin.marginals else ()
         low, high = min(ends), max(ends)
-        places = (m.estimates[name][0] for m in self.marked_modes if name in m.estimates)
-        for value in (self.truth(name), *also, *places):
+        if places := [m.estimates[name][0] for m in self.marked_modes if name in m.estimates]:
+            first, last = padded((min(places), max(places)), share=0.1)
+            bounds = self.result.marginals[name].bounds
+            low, high = min(low, max(first, bounds[0])), max(high, min(last, bounds[1]))
+        for value in (self.truth(name), *also):
             if value is not None and math.isfinite(value) and not low <= value <= high:
                 low, high = padded((min(low, value), max(high, value)), value < low, value > high)
         return named_axis(self.project, name, self.frame(name, (low, high)), name)

@@ -178,3 +178,13 @@ def test_slides_and_exports_draw_only_the_final_result(audit):
     audit.misled = True
     shown = display.final_display(READING)
     assert (shown.result.marginals["mu"].mean, audit.built) == (pytest.approx(5), 1)
+
+
+def test_the_note_of_a_long_audit_goes_with_the_next_picture(open_window, audit):
+    user = open_window(READING)
+    first_picture(user, audit)
+    ask(user, "View/Pin this result")
+    assert user.window.plot_area.progress.isVisible()
+    ask(user, "Edit/Undo")
+    user.qtbot.waitUntil(lambda: user.window.checking)
+    assert not user.window.plot_area.progress.isVisible()

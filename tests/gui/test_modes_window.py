@@ -61,6 +61,7 @@ def test_a_click_or_a_key_shows_a_mode_and_another_the_whole(open_window, tmp_pa
     assert len(user.marks("joint", "modes")) == 2
     (curve,) = user.marks("f", "marginal")
     assert np.sum(abs(curve.x - 1.1) < 0.01) > 20
+    assert [m.text for m in user.plot("f").marks if hasattr(m, "text")] == ["75%", "25%"]
     click(user, 2)
     assert_wave(user, "fit", 1.1)
     assert "f = 1.100" in user.numbers

@@ -32,7 +32,7 @@ def _pair(context: ViewContext) -> Figure:
     marks, handles = list(joint.marks), list(joint.handles)
     sliced: list[Distribution | None] = [None, None]
     # A slice runs through one mode, as it is labelled.
-    if context.shows("conditional") and not shown and context.is_whole and not context.marked_modes:
+    if context.shows("conditional") and not shown and context.is_whole and not context.is_scattered:
         indices = [result.peak.names.index(name) for name in names]
         sliced = conditionals(result, indices, slice_point(context))
         rules, handles = slice_controls(context)

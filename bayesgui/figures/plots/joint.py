@@ -36,7 +36,7 @@ def joint_plot(context: ViewContext, x: Axis, y: Axis, plain: bool = False) -> P
     surface = context.remember_shown(("plane", i, j), lambda: plane(result, i, j))
     marks: list[Mark] = [Image(surface.image(x.range, y.range, PIXELS // (2 if plain else 1)))]
     # Among several modes, a label would hide the contour that it belongs to.
-    bare = plain or bool(context.marked_modes)
+    bare = plain or context.is_scattered
     if context.shows("heights"):
         levels = {f"{height:g}": surface.level_at(height) for height in HEIGHTS}
         legend = "fraction of the maximum"

@@ -14,7 +14,7 @@ from bayesgui.model.errors import InputError
 from bayesgui.model.formula.symbols import symbol_of
 from bayesgui.model.project import Project
 from bayesgui.model.sections import INTERVAL_KINDS
-from bayesgui.report.numbers import last_place, pattern, percent, significant
+from bayesgui.report.numbers import chance, last_place, pattern, percent, significant
 from bayesgui.report.rounding import (
     between_text,
     has_error_bar,
@@ -29,6 +29,7 @@ from bayesgui.studies.profile import profile_likelihood
 
 HEADROOM = 1.08
 MODE_REACH = 5  # sds
+LABEL_ROOM = 0.12  # of the axis
 
 
 def density_curve(each: Distribution, span: Span, top: float, role: str, label: str = "") -> Curve:
@@ -46,6 +47,22 @@ def _traced(context: ViewContext, name: str, span: Span, top: float, label: str)
         outlines += [each.outline(near, 40)] if near[0] < near[1] else []
     x, density = np.hstack(outlines)
     return Curve(np.sort(x), density[x.argsort()] / top, "posterior", label)
+
+
+def _mode_labels(context: ViewContext, name: str, axis: Axis, top: float) -> list[Mark]:
+    """The probability of each narrow mode, of which its height says little."""
+    if not (context.modes and context.marked_modes and name in context.modes.telling):
+        return []
+    each, (low, high) = context.result.marginals[name], axis.range
+    labels: list[Text] = []
+    for mode in context.marked_modes:
+        (mean, sd), room = mode.estimates[name], LABEL_ROOM * (high - low)
+        if 2 * MODE_REACH * sd < room and all(abs(mean - other.x) > room for other in labels):
+            height = np.clip(each.density_at(np.array(mean)) / top, 0.08, 0.95)
+            anchor = (float(mean > (low + high) / 2), 0.5)
+            text = chance(mode.probability)
+            labels.append(Text(mean, float(height), text, "deep", anchor, along=True))
+    return [*labels]
 
 
 def shaded(
@@ -97,6 +114,7 @@ def marginal_plot(
         )
     if context.shows("profile") and context.is_whole:
         marks.append(profile_curve(context, context.result, name, axis, each.top / top))
+    marks += _mode_labels(context, name, axis, top)
     floor = 0.0
     if conditional:
         floor = -0.4

@@ -11,7 +11,7 @@ from bayesgui.model.project import Project
 from bayesgui.report.modes import mode_details, mode_places
 from bayesgui.report.numbers import chance
 
-_MOST_ROWS = 6.5  # half a row shows that the list goes on
+_MOST_ROWS = 7.5  # half a row shows that the list goes on
 _FRAME = 4
 _WORTH_A_ROW = 0.005
 

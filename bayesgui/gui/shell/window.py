@@ -277,6 +277,7 @@ class MainWindow(QMainWindow):
         current = number == self._worker.latest
         if self._rejection or not (current or display.figure):
             return
+        prompt = self._late.isActive()
         self._late.stop() if current else self._late.start()
         before, self.display = self.display, display
         fault = display.fault if isinstance(display.fault, InputError) else None
@@ -303,6 +304,9 @@ class MainWindow(QMainWindow):
             self._show_work()
         elif not again:
             self._brief.start()
+            # A bar that a slow picture has put up stays for its audit, rather than blink.
+            if prompt and not self._waiting:
+                self.plot_area.show_progress(1)
         self.answer.result.show_numbers(display.shown, THEMES[self.theme])
         self.answer.show_modes(display.modes)
         if display.project.steps is self.project.steps:
