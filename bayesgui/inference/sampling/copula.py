@@ -57,6 +57,9 @@ class Margin:
             knots = (2 * _integral(np.minimum(slope[1:], slope[:-1]), each.x) - 1) * REACH
             log_stretch = np.log(slope / (each.density + TINY) + TINY)
         nodes = each.outline(each.extent(), NODES)[0]
+        if len(each.modes) > 1:
+            # A minor mode needs nodes down to its feet, or it is smeared across the gap.
+            nodes = np.union1d(nodes, np.interp(np.linspace(-REACH, REACH, NODES), knots, each.x))
         far = np.append(np.interp([*-TAILS, *TAILS], normal, each.x), each.x[[0, -1]])
         nodes = np.union1d(nodes, far[(far < nodes[0]) | (far > nodes[-1])])
         draws = np.interp(values, each.x, knots)
