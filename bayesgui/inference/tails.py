@@ -35,11 +35,16 @@ class Tails:
         crowded = np.abs(self._directions).sum(axis=1, keepdims=True) > 3
         u, log_volume = [], np.zeros((len(self._directions), len(RADII)))
         for k, coordinate in enumerate(space.coordinates):
-            width = centre.conditional_sd[k]
-            low, high = ([coordinate.reach(side, r, width) for r in RADII] for side in (0, 1))
-            u.append(
-                centre.u[k] + np.array([low, [0] * len(RADII), high])[self._directions[:, k] + 1]
+            middle, width = centre.u[k], centre.conditional_sd[k]
+            # A bound is neared from the anchor, if the centre has drifted away from it.
+            low, high = (
+                (pick(middle, 0) if math.isfinite(bound) else middle)
+                + np.array([coordinate.reach(side, r, width) for r in RADII])
+                for side, (pick, bound) in enumerate(
+                    zip((min, max), coordinate.bounds, strict=True)
+                )
             )
+            u.append(np.array([low, [middle] * len(RADII), high])[self._directions[:, k] + 1])
             if coordinate.bounded:
                 # A scale must keep ahead of all that it carries out.
                 u[k] += crowded * self._directions[:, k : k + 1] * math.log1p(2 / width)

@@ -5,30 +5,31 @@ costs nothing. Each is drawn within its bounds, given those before it: the simul
 Hajivassiliou and Keane.
 """
 
-import math
-
 import numpy as np
 
 from bayesgui.inference.coordinates import Space
 from bayesgui.inference.linear import Linear
-from bayesgui.inference.structure import PLAIN_PRIORS
+from bayesgui.inference.structure import PLAIN_PRIORS, structure_of
 from bayesgui.inference.target import Target
 from bayesgui.model.formula.expression import Array, special
 from bayesgui.model.laws.gaussian import LOG_ROOT_TWO_PI
 
 WIDER = 1.15  # on each sd, where the Gaussian is only an approximation
+NEAR_ZERO = 0.5  # the greatest share of a wave's draws that are even in amplitude about zero
 FAR = 5  # sds: a bound further into the tail is moved to here, with the same rate of fall
 
 
 class Conditional:
     def __init__(self, space: Space, solver: Target) -> None:
-        # A prior with a pole has its mass where no Gaussian would look. A phase needs bounds.
-        variables, waves = solver.problem.variables, Linear(solver).waves
-        held = {k for k, v in enumerate(variables) if v.prior.kind not in PLAIN_PRIORS}
-        held -= {wave.amplitude for wave in waves}
-        held |= {w.phase for w in waves if math.isinf(solver.high[w.phase] - solver.low[w.phase])}
-        self._space, self._linear = space, Linear(solver, held)
-        self.inner, self.exact = self._linear.indices, self._linear.structure.gaussian
+        variables, structure = solver.problem.variables, structure_of(solver.problem)
+        endless = [
+            w.phase for w in structure.waves if np.isinf((solver.high - solver.low)[w.phase])
+        ]
+        self._space, self._linear = space, Linear(solver, endless)
+        self.inner, self.is_quadratic = self._linear.indices, structure.gaussian
+        # A prior with a pole has its mass where no Gaussian would look.
+        plain = all(variables[k].prior.kind in PLAIN_PRIORS for k in self.inner)
+        self.is_exact = plain and self.is_quadratic
         self.outer = [k for k in range(len(variables)) if k not in self.inner]
 
     def completed(self, u: Array, rows: np.ndarray, uniforms: Array) -> Array:
@@ -39,18 +40,20 @@ class Conditional:
         for k in self.outer:
             origin[:, k] = coordinates[k].place(u[:, k])[0]
         local = linear.local(origin)
-        if not self.exact:
+        if not self.is_quadratic:
             local = linear.local(linear.solved(local))
-        origin, (b, r, p) = local.points, local.chain
+        origin, (b, r, p), n = local.points, local.chain, len(linear.straight)
         steps, density = self._steps_to(u, origin, local.rates), np.zeros(len(u))
-        for j, k in enumerate(self.inner):
+        sd = p**-0.5 * (1 if self.is_quadratic else WIDER)
+        for j, k in enumerate(linear.straight):
             mean = b[j] - (r[j, :j] * steps[:j]).sum(axis=0)
-            sd = p[j] ** -0.5 * (1 if self.exact else WIDER)
             start = origin[:, k] + linear.shear[j, :j] @ steps[:j]
-            bounds = coordinates[k].bounds if k in linear.straight else (-math.inf, math.inf)
-            density += _truncated(
-                steps[j], rows, uniforms[:, j], mean, sd, [e - start for e in bounds]
-            )
+            bounds = [end - start for end in coordinates[k].bounds]
+            density += _truncated(steps[j], rows, uniforms[:, j], mean, sd[j], bounds)
+        for j in range(n, len(steps), 2):
+            pair = slice(j, j + 2)
+            means = b[pair] - (r[pair, :j] * steps[:j]).sum(axis=1)
+            density += _wave(steps[pair], rows, uniforms[:, pair], means, sd[pair], r[j + 1, j])
         points = origin.copy()
         points[:, self.inner] += (linear.shear @ steps).T
         ways_to_write = zip(linear.waves, local.rates, linear.branches(local, steps), strict=True)
@@ -91,3 +94,23 @@ def _truncated(
     share = np.clip(first[rows] + uniforms * mass[rows], 1e-300, 1 - 1e-16)
     values[rows] = mean[rows] + sd[rows] * special("ndtri")(share)
     return np.asarray(-(((values - mean) / sd) ** 2) / 2 - np.log(sd * mass) - LOG_ROOT_TWO_PI)
+
+
+def _wave(
+    values: Array, rows: np.ndarray, uniforms: Array, means: Array, sds: Array, slope: Array
+) -> Array:
+    """As `_truncated`, for a wave's two components (2, n). The second leans on the first.
+
+    A prior that is flat in amplitude and phase has a pole at zero in these, which gets its share.
+    """
+    share = NEAR_ZERO * np.exp(-((means / sds) ** 2).sum(axis=0) / 3)
+    size, (first, second), chance = sds.mean(axis=0), uniforms.T, share[rows]
+    along = means[0, rows] + sds[0, rows] * special("ndtri")((first - chance) / (1 - chance))
+    across = means[1, rows] - slope[rows] * along + sds[1, rows] * special("ndtri")(second)
+    polar = size[rows] * special("ndtri")((1 + first / chance) / 2) * np.exp(2j * np.pi * second)
+    values[:, rows] = np.where(first < chance, [polar.real, polar.imag], [along, across])
+    scores = (values - means + [[0], [1]] * (slope * values[0])) / sds
+    gaussian = np.log((1 - share) / sds.prod(axis=0)) - (scores**2).sum(axis=0) / 2
+    radius = np.hypot(*values)
+    pole = np.log(2 * share / (size * radius)) - (radius / size) ** 2 / 2 - LOG_ROOT_TWO_PI
+    return np.asarray(np.logaddexp(gaussian, pole) - 2 * LOG_ROOT_TWO_PI)

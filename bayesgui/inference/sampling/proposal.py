@@ -69,7 +69,7 @@ class Proposal:
     @property
     def cost(self) -> float:
         """Of a draw, in operations."""
-        passes = 1 + bool(self.outer) * (1.5 if self.conditional.exact else 3.5)
+        passes = 1 + bool(self.outer) * (1.5 if self.conditional.is_quadratic else 3.5)
         blending = sum(each.components * (0.4 + 0.2 * len(each.columns)) for each in self.layers)
         return passes * self._space.target.cost + 20 * len(self._broad) + blending
 
@@ -137,7 +137,7 @@ class Proposal:
             # Only an exact conditional can do without the heavy tails of the whole.
             if totals[1] < totals[0]:
                 self.outer, earned, totals = None, earned[:1], [1]
-            elif self.conditional.exact:
+            elif self.conditional.is_exact:
                 self.whole, earned, totals = None, earned[1:], [1]
         self._shares = self._shared([max(total, LEAST_LAYER) for total in totals], earned)
 

@@ -21,14 +21,14 @@ WANTED, NEEDED = 20_000, 1000  # effective draws: aimed at, and the least that i
 MOST_OPERATIONS, LEAST_BUDGET, MOST_NUMBERS = 1.5e8, 5 * BATCH, 6e7  # the last is for memory
 OVERSHOOT, GROWTH = 1.08, 4  # more draws: times those missing, and at most times those so far
 HEAVY = 0.01  # no trusted draw has this share of the weight
-FREAK, RESTARTS = 0.04, 3  # a draw with this share of the squared weights sends it back to adapt
+FREAK, RESTARTS = 0.12, 3  # a draw with this share of the squared weights sends it back to adapt
 GOOD, ADAPTED = 0.2, 0.5  # effective shares that need no tempering, and no more adapting
 GUARDED = 0.05  # and that of the warmed posterior, below which something may lie unseen
-ROUNDS, STALLED = 8, 1.15  # of adapting, which ends when two rounds gain less than this
-ADAPTING_OPERATIONS = 6e7
+FIRST_ROUNDS, ROUNDS = 3, 6  # of adapting: before tempering is thought of, and after
+STALLED = 1.15  # adapting ends when two rounds gain less than this
+ADAPTING_OPERATIONS = 7e7  # once this many are spent, the rest go on the final draws
 FIRST_LOOK, ADAPTING, DRAWING = 0.05, 0.45, 0.49  # shares of the progress shown
 COSTLY, PARTICLES, COSTLY_PARTICLES = 150, 2000, 800  # operations a point, and how many to temper
-SCANNABLE = 2  # shapes that the scans and the reference cover, with no need to temper
 
 
 @dataclass(frozen=True)
@@ -69,6 +69,7 @@ class Sampler:
         self._proposal = Proposal(modes, space, centres, self._generator)
         self._wanted, self._tempered_mass = report.draws or WANTED, -math.inf
         self._is_plain = len(centres) == 1 and not rugged(modes) and not modes.is_thin
+        self._may_temper, self._spent = not modes.is_thin, 0.0
         if not self._is_plain:
             self._proposal.lean_on_conditional(alone=modes.is_thin)
         self._lattice, self._kept = self._proposal.lattice(), list[tuple[Array, Array]]()
@@ -81,24 +82,28 @@ class Sampler:
             if self._is_plain:
                 proposal.lean_on_conditional(alone=False)
                 batch = self._trial(BATCH) if proposal.outer else batch
-            batch = self._adapted(batch)
-            if self._needs_tempering(batch):
-                yield from self._temper(Sample(batch.u, batch.log_weights))
-                batch = self._adapted(self._trial(2 * BATCH))
+            batch = self._adapted(batch, FIRST_ROUNDS)
+            if batch.efficiency < GOOD:
+                batch = yield from self._with_tempering(batch)
         for restarts in reversed(range(RESTARTS + 1)):
             self._lattice, self._kept = proposal.lattice(), []
             count = min(self._wanted / batch.efficiency / 2, 8 * BATCH)
             while count:
                 batch, total = self._more(count), self._total()
                 freak = batch.log_weights.max() == total.log_weights.max()
-                if restarts and freak and total.weights.max() ** 2 * total.effective > FREAK:
+                if (
+                    restarts
+                    and self._spent < ADAPTING_OPERATIONS
+                    and freak
+                    and total.weights.max() ** 2 * total.effective > FREAK
+                ):
                     break
                 if count := self._missing(self._wanted / total.effective):
                     done = len(total.u) / (len(total.u) + count)
                     yield replace(total, progress=FIRST_LOOK + ADAPTING + DRAWING * done)
             else:
                 break
-            batch = self._adapted(batch, rounds=2)
+            batch = yield from self._with_tempering(batch)
         yield self._finished()
 
     def extended(self, factor: float) -> Sample | None:
@@ -113,44 +118,47 @@ class Sampler:
         guarded = max(1 / (each @ each) / each.size for each in warmed)
         return bool(batch.efficiency > ADAPTED and guarded > GUARDED)
 
-    def _needs_tempering(self, batch: Batch) -> bool:
-        proposal = self._proposal
-        if proposal.whole is None:
-            return False
-        return batch.efficiency < GOOD
-
-    def _adapted(self, batch: Batch, rounds: int = ROUNDS) -> Batch:
-        history, spent = [batch.efficiency], 0.0
+    def _adapted(self, batch: Batch, rounds: int) -> Batch:
+        history = [batch.efficiency]
         for turn in range(rounds):
             self._proposal.adapt(batch, may_drop=turn > 0 or self._is_good(batch))
             batch = self._trial(BATCH * (1 if batch.efficiency > GOOD else 2))
             history.append(batch.efficiency)
-            spent += len(batch.u) * self._proposal.cost
             stalled = turn > 1 and GOOD / 4 < history[-1] < STALLED * history[-3]
-            if self._is_good(batch) or stalled or (turn and spent > ADAPTING_OPERATIONS):
+            if self._is_good(batch) or stalled or (turn and self._spent > ADAPTING_OPERATIONS):
                 break
         return batch
 
-    def _temper(self, so_far: Sample) -> Generator[Sample, None, None]:
+    def _with_tempering(self, batch: Batch) -> Generator[Sample, None, Batch]:
+        """Adapting only creeps along a ridge. Particles that cool from the prior, once, cover it."""
+        so_far, proposal = Sample(batch.u, batch.log_weights), self._proposal
+        proposal.adapt(batch, may_drop=False)
         count = PARTICLES if self.space.target.cost < COSTLY else COSTLY_PARTICLES
-        stages = temper(self.space, self._proposal.reference, count, self._generator)
+        stages = temper(self.space, proposal.reference, count, self._generator)
         try:
-            while True:
+            while self._may_temper:
                 yield replace(so_far, progress=FIRST_LOOK + ADAPTING * next(stages))
         except StopIteration as end:
             if end.value is not None:
                 cold, warm, self._tempered_mass = end.value
-                for layer in self._proposal.layers:
+                for layer in proposal.layers:
                     layer.learn(cold, warm, self._generator)
+        self._may_temper = False
+        batch = self._trial(2 * BATCH)
+        return batch if self._is_good(batch) else self._adapted(batch, ROUNDS)
 
     def _trial(self, count: int) -> Batch:
-        return self._proposal.draw(self._proposal.lattice().more(count))
+        return self._drawn(self._proposal.lattice().more(count))
+
+    def _drawn(self, uniforms: Array) -> Batch:
+        self._spent += len(uniforms) * self._proposal.cost
+        return self._proposal.draw(uniforms)
 
     def _more(self, count: float) -> Batch:
         """Returns the batch with the heaviest weight."""
         pieces, heaviest = math.ceil(count / LARGEST_BATCH), None
         for _ in range(pieces):
-            batch = self._proposal.draw(self._lattice.more(math.ceil(count / pieces)))
+            batch = self._drawn(self._lattice.more(math.ceil(count / pieces)))
             self._kept.append((batch.u, batch.log_weights))
             if heaviest is None or batch.log_weights.max() > heaviest.log_weights.max():
                 heaviest = batch
@@ -160,8 +168,9 @@ class Sampler:
     def _missing(self, factor: float) -> float:
         """How many more draws to make next, toward `factor` times as many."""
         drawn = sum(len(u) for u, _ in self._kept)
-        most = max(MOST_OPERATIONS / self._proposal.cost, LEAST_BUDGET) * self._wanted / WANTED
-        most = min(most, MOST_NUMBERS / len(self.space.coordinates))
+        effort = max(self._wanted / WANTED, 1)
+        most = drawn + (effort * MOST_OPERATIONS - self._spent) / self._proposal.cost
+        most = min(max(most, effort * LEAST_BUDGET), MOST_NUMBERS / len(self.space.coordinates))
         if factor <= 1 or drawn >= most:
             return 0
         return min(max((OVERSHOOT * factor - 1) * drawn, BATCH), GROWTH * drawn, most - drawn + 1)
