@@ -1,8 +1,8 @@
 """Where the draws come from: all the coordinates at once, or the linear ones given the rest."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, partial
 
 import numpy as np
 
@@ -52,6 +52,7 @@ class Proposal:
         self, modes: Maxima, space: Space, centres: Sequence[Centre], generator: np.random.Generator
     ) -> None:
         self._space, self._centres, self._generator = space, centres, generator
+        self._relabelling = modes.relabelling
         columns = list(range(len(space.coordinates)))
         self._broad = [broad(space, centres, k) for k in columns]
         self._traces = {k: traced(space, scans) for k, scans in rugged(modes).items()}
@@ -104,10 +105,29 @@ class Proposal:
                 for layer, part in parts
             ]
         )
-        target = np.where(lost, -np.inf, self._space.log_density(list(u.T)))
+        if self._relabelling.classes:
+            points = np.array(self._space.values(u)).T
+            lost |= (self._relabelling.standard(points) != points).any(axis=1)
+        target = np.full(len(u), -np.inf)
+        target[~lost] = self._space.log_density(list(u[~lost].T)) + self._relabelling.log_copies
         return Batch(
             u, target, densities, log_sum(densities + np.log(self._shares)[:, None]), given
         )
+
+    def learn(self, cold: Array, warm: Array) -> None:
+        """From particles that follow the posterior, and a warmed one."""
+        cold, warm = (self._relabelled(u, self._relabelling.standard) for u in (cold, warm))
+        for layer in self.layers:
+            layer.learn(cold, warm, self._generator)
+
+    def unfolded(self, u: Array) -> Array:
+        """Spread over every copy of the mode, where terms can trade places."""
+        return self._relabelled(u, partial(self._relabelling.shuffled, generator=self._generator))
+
+    def _relabelled(self, u: Array, change: Callable[[Array], Array]) -> Array:
+        if not self._relabelling.classes:
+            return u
+        return self._space.locate(change(np.array(self._space.values(u)).T))
 
     def warmed(self, batch: Batch, layer: Layer) -> Array:
         """Weights for a blend of the layer's reference and its share of the posterior."""

@@ -77,7 +77,7 @@ class Sampler:
     def stages(self) -> Iterator[Sample]:
         """Ever better samples. The last has a progress of 1."""
         proposal, batch = self._proposal, self._trial(BATCH)
-        yield Sample(batch.u, batch.log_weights, FIRST_LOOK)
+        yield Sample(proposal.unfolded(batch.u), batch.log_weights, FIRST_LOOK)
         if not (self._is_plain and self._is_good(batch)):
             if self._is_plain:
                 proposal.lean_on_conditional(alone=False)
@@ -131,7 +131,8 @@ class Sampler:
 
     def _with_tempering(self, batch: Batch) -> Generator[Sample, None, Batch]:
         """Adapting only creeps along a ridge. Particles that cool from the prior, once, cover it."""
-        so_far, proposal = Sample(batch.u, batch.log_weights), self._proposal
+        proposal = self._proposal
+        so_far = Sample(proposal.unfolded(batch.u), batch.log_weights)
         proposal.adapt(batch, may_drop=False)
         count = PARTICLES if self.space.target.cost < COSTLY else COSTLY_PARTICLES
         stages = temper(self.space, proposal.reference, count, self._generator)
@@ -141,8 +142,7 @@ class Sampler:
         except StopIteration as end:
             if end.value is not None:
                 cold, warm, self._tempered_mass = end.value
-                for layer in proposal.layers:
-                    layer.learn(cold, warm, self._generator)
+                proposal.learn(cold, warm)
         self._may_temper = False
         batch = self._trial(2 * BATCH)
         return batch if self._is_good(batch) else self._adapted(batch, ROUNDS)
@@ -159,7 +159,7 @@ class Sampler:
         pieces, heaviest = math.ceil(count / LARGEST_BATCH), None
         for _ in range(pieces):
             batch = self._drawn(self._lattice.more(math.ceil(count / pieces)))
-            self._kept.append((batch.u, batch.log_weights))
+            self._kept.append((self._proposal.unfolded(batch.u), batch.log_weights))
             if heaviest is None or batch.log_weights.max() > heaviest.log_weights.max():
                 heaviest = batch
         assert heaviest is not None

@@ -160,6 +160,7 @@ class _Audit:
             self.modes = best.joined(self.modes.points, self.modes.state)
 
     def _new(self, starts: Array) -> Array:
+        starts = self.modes.relabelling.standard(starts)
         gaps = starts[:, None] - self.modes.points
         distances = np.einsum("ski,kij,skj->sk", gaps, self.modes.state.fisher, gaps)
         # The curvature says nothing about a step.

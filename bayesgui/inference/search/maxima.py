@@ -9,6 +9,7 @@ import numpy as np
 
 from bayesgui.inference.linear import Linear
 from bayesgui.inference.search.ascent import ascend
+from bayesgui.inference.search.relabelling import Relabelling, relabelling
 from bayesgui.inference.search.scans import NEGLIGIBLE, Scan, varied
 from bayesgui.inference.search.shear import ascend_sheared, shear_for
 from bayesgui.inference.structure import structure_of
@@ -20,6 +21,7 @@ POLE_MARGIN = 200  # added to NEGLIGIBLE, since a pole's height says nothing of 
 APART = 0.1  # the squared distance, in both maxima's metrics added, that makes them two
 # Multiples of the distance from a bound: of the start's, and then of the best of those.
 _COARSE_APPROACH, _FINE_APPROACH = 10.0 ** np.arange(-48, 49, 3), 10.0 ** np.arange(-3, 3.1, 0.5)
+VALLEY = 3  # in the log of the mass per decade
 PLATEAU_TILT = 1.001  # on the mass per decade, so that the end away from the bound wins
 WOUND = 0.998  # the squared correlation of a phase with a period that is dated from far away
 FREED_STEPS = 8  # of a climb with its phases let loose
@@ -42,6 +44,10 @@ class Maxima:
         return float(self.state.value[0])
 
     @cached_property
+    def relabelling(self) -> Relabelling:
+        return relabelling(self.target, self.points[0], self.state.fisher[0])
+
+    @cached_property
     def is_thin(self) -> bool:
         """Whether the mass lies on a ridge that only solving for the linear parameters can follow:
         among terms that are nearly alike, or one that winds a phase round and round."""
@@ -58,8 +64,8 @@ class Maxima:
     def joined(self, points: Array, state: Expansion) -> "Maxima":
         points = np.concatenate([self.points, points])
         state = Expansion(np.concatenate([self.state.packed, state.packed]), points.shape[1])
-        rows = _distinct(self.target, points, state)
-        return replace(self, points=points[rows], state=state[rows])
+        points, state = _distinct(self.target, points, state)
+        return replace(self, points=points, state=state)
 
 
 def find_maxima(target: Target, starts: Array) -> Maxima:
@@ -84,8 +90,7 @@ def climbed(
         if (beyond := _round_the_turn(target, points[np.isfinite(state.value)])).size:
             starts = np.concatenate([points[np.isfinite(state.value)], beyond])
             points, state = ascend(target.expand, starts, target.inside, race=True, **effort)
-    rows = _distinct(target, points, state)
-    return points[rows], state[rows]
+    return _distinct(target, points, state)
 
 
 def _refit(target: Target) -> Callable[[Array], Array] | None:
@@ -121,14 +126,19 @@ def off_bounds(target: Target, point: Array) -> Array:
             values = values[(values > low[index]) & (values < high[index])]
             density = target.log_density(varied(point, index, values))
             per_decade = density + PLATEAU_TILT * np.log(np.abs(values - bound))
-            point[index] = values[np.argmax(per_decade)]
+            # Beyond a fall lies another mode, such as the same phase a turn away.
+            fallen = np.append(per_decade < np.maximum.accumulate(per_decade) - VALLEY, True)
+            point[index] = values[np.argmax(per_decade[: fallen.argmax()])]
     return point
 
 
-def _distinct(target: Target, points: Array, state: Expansion) -> list[int]:
+def _distinct(target: Target, points: Array, state: Expansion) -> tuple[Array, Expansion]:
     if len(points) == 1:
-        return [0]
+        return points, state
     first, *rest = np.argsort(-state.value, kind="stable").tolist()
+    standard = relabelling(target, points[first], state.fisher[first]).standard(points)
+    if (moved := (standard != points).any(axis=1) & np.isfinite(state.value)).any():
+        points, state.packed[moved, 1:] = standard, target.expand(standard[moved]).packed[:, 1:]
     at_pole = ((points[first] <= target.inside[0]) | (points[first] >= target.inside[1])).any()
     kept, floor = [first], state.value[first] - NEGLIGIBLE - POLE_MARGIN * at_pole
     for row in rest:
@@ -138,4 +148,4 @@ def _distinct(target: Target, points: Array, state: Expansion) -> list[int]:
         metric = state.fisher[kept] + state.fisher[row]
         if (np.einsum("ki,kij,kj->k", gaps, metric, gaps) > APART).all():
             kept.append(row)
-    return kept
+    return points[kept], state[kept]
