@@ -22,7 +22,7 @@ FINEST = 2e-3  # a relative error of the density that is not worth chasing
 EDGE, STEEP = 0.15, 1.0  # a share of the cells, and a change of log density over it that is steep
 LONG = 6  # times the central 68%: a table that is longer has long tails
 STUDENT_REACHES = (0.55, 2.0)  # in widths, where tails of two kinds become powers
-BENDS = 5  # further shapes, for the bulk
+BENDS = 8  # further shapes, for the bulk
 FAR = 5  # times the central 68%: where draws are clipped, for the error of a mean that has none
 
 

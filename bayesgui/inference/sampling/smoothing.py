@@ -15,8 +15,8 @@ from bayesgui.model.formula.expression import Array
 WINDOWS = ((9, 2), (21, 4), (48, 4), (96, 6))  # cells, and the highest degree
 WHOLE_DEGREE = 6  # at most, of a window that runs from end to end
 OVERLAP = 3  # windows of each size over each cell
-PROBES = 2  # further degrees, that are fitted only to see that they are not needed
-PROBED, SCATTERED = 7, 3  # what chance allows: in the χ² of those, and in sds of the χ² left over
+PROBES = 4  # further degrees, that are fitted only to see that they are not needed
+PROBED, SCATTERED = 9, 3  # what chance allows: in the χ² of those, and in sds of the χ² left over
 TERM_COST = 6.0  # the fall in χ² for which a degree above the second is worth having
 LEAD = 4  # the power of its precision by which a window counts
 LAST_RESORT = 1e-3  # how much a cell's own value counts, beside a fit as precise
