@@ -39,6 +39,7 @@ PINCHED = 6  # widths: a quotient whose whole range is less is bounded, as a fra
 LEAP = 1.2  # a greater step in the arctangent is one through a pole
 ONE_WAY = 0.999  # the net share of the change along an axis on which the formula never turns
 UNSETTLED = 2e-4  # the share of a moment on the faces of the mesh, above which it is not quoted
+CONSTANT = 1e-11  # of its size: a formula that varies by less has no shape to follow
 # With these, a formula can have finer detail than the mesh.
 _DETAILED = {"step", "abs", "sqrt", "min", "max", "atan2", "log", "sin", "cos", "/"}
 
@@ -104,7 +105,7 @@ def derived_distribution(
     if not stepped:
         # The nodes are few, and one may sit on a pole. The segments show the true scale.
         middle, _, width = _location(first, mass)
-    if panels and not (stepped or switches):
+    if panels and not (stepped or switches) and width > CONSTANT * abs(middle):
         table = table_by_mass(first, second, mass, middle, width)
     else:
         table = _spread(first, second, mass, middle, width, smoothing)

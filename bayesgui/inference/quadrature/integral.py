@@ -13,7 +13,6 @@ from bayesgui.inference.quadrature.smooth import along_ridges, first_size, on_al
 from bayesgui.model.formula.expression import Array
 
 QUICK_NODES, RIDGE_NODES, MOST_OPERATIONS = 600_000, 1_000_000, 2e9
-RIDGE_COST = 6  # a ridge's mesh has no surrogate, and gets this many times fewer operations
 MOST_IN_LINE, MOST_IN_SLICE = 200_000, 5000  # nodes, for a lone parameter and for a conditional
 PANEL_WORK, SLICE_WORK = 2e9, 1e8  # in multiplications, each about a nanosecond
 
@@ -44,9 +43,7 @@ def _attempts(
         if len(every) == 1 or first_size(space, centres[0], demand) <= most:
             yield on_aligned(space, centres[0], every, demand, most)
         if len(every) > 1:
-            yield along_ridges(
-                space, centres[0], demand, min(RIDGE_NODES, affordable // RIDGE_COST)
-            )
+            yield along_ridges(space, centres[0], demand, RIDGE_NODES)
     yield on_panels(space, centres, every, demand, breaks, landmarks, PANEL_WORK)
 
 

@@ -75,16 +75,30 @@ class Mesh:
         return np.unravel_index(chosen, self.mass.shape)
 
 
-def aligned_mesh(space: Space, axes: Sequence[MeshAxis]) -> Mesh:
-    """A tensor product along the parameters' own axes. One mesh serves every marginal."""
+def aligned_mesh(space: Space, axes: Sequence[MeshAxis]) -> tuple[Mesh, int]:
+    """A tensor product along the parameters' own axes. One mesh serves every marginal.
+
+    Also the number of points at which the likelihood was evaluated.
+    """
     u, length = zip(*(_shaped(axis, k, len(axes)) for k, axis in enumerate(axes)), strict=True)
     values, shares = space.place(u)
     weights = [share + np.log(each) for share, each in zip(shares, length, strict=True)]
-    log_mass = on_tensor(space.target.coupled, values, weights, space.target.cost)
-    return _normalised(u, length, log_mass, tuple(k for k, a in enumerate(axes) if a.size > 1))
+    evaluated = 0
+
+    def counted(points: Sequence[Array]) -> Array:
+        nonlocal evaluated
+        found = space.target.coupled(points)
+        evaluated += found.size
+        return found
+
+    log_mass = on_tensor(counted, values, weights, space.target.cost)
+    exact = tuple(k for k, axis in enumerate(axes) if axis.size > 1)
+    return _normalised(u, length, log_mass, exact), evaluated
 
 
-def ridge_mesh(space: Space, axes: Sequence[MeshAxis], centre: Centre, outer: int) -> Mesh:
+def ridge_mesh(
+    space: Space, axes: Sequence[MeshAxis], centre: Centre, outer: int
+) -> tuple[Mesh, int]:
     """A mesh that follows a thin or curved ridge.
 
     Each slice is centred and scaled on its own maximum, so the inner axes count widths from that.
@@ -113,7 +127,7 @@ def ridge_mesh(space: Space, axes: Sequence[MeshAxis], centre: Centre, outer: in
         nodes, length[index] = u[index] + width * z, width * z_length
     u[order[-1]] = nodes
     log_mass = space.log_density(u) + sum(np.log(each) for each in length)
-    return _normalised(u, length, log_mass, (outer,))
+    return _normalised(u, length, log_mass, (outer,)), log_mass.size
 
 
 def _covariances(precision: Array, fallback: Array, inner: list[int]) -> Array:

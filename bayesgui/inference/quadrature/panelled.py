@@ -25,7 +25,7 @@ from bayesgui.model.formula.expression import Array
 
 MOST_NODES, SLAB_NODES = 24_000_000, 400_000
 ROUGH_SHARE = 0.05  # of the work and the nodes, for a rough answer where a good one is out of reach
-REVIEW_WORK = 3e5  # for each slab in each round, in multiplications
+REVIEW_WORK, REVIEW_NODE_WORK = 3e5, 200  # in multiplications: for a slab, and a node of an axis
 
 AIM = 1e-4
 SETTLING = (1, 2.5)  # the errors to refine toward: the second if the first costs too much
@@ -49,7 +49,7 @@ def on_panels(
     """Over the `varied` parameters, with the others held at the first centre. `allowed` is the
     work, in multiplications."""
     axes = first_panels(space, centres, varied, breaks, landmarks, demand.heavy_ends)
-    builder = _Builder(Tabulation(space, varied, centres))
+    builder = _Builder(Tabulation(space, varied, centres, axes))
     slabs, share = builder.build([(axes, None)], allowed, MOST_NODES), ROUGH_SHARE
     complete = bool(slabs)
     while not slabs:
@@ -59,7 +59,8 @@ def on_panels(
         slabs = builder.build([(axes, None)], builder.work + share * allowed, share * MOST_NODES)
     review = _Review(space, varied, demand, slabs, builder.across)
     for _ in range(MOST_ROUNDS * complete):
-        builder.table.work += REVIEW_WORK * len(slabs)
+        nodes = sum(axis.size for slab in slabs for axis in slab.axes)
+        builder.table.work += REVIEW_WORK * len(slabs) + REVIEW_NODE_WORK * nodes
         for tolerated in SETTLING:
             if finer := builder.build(review.plan(tolerated), allowed, MOST_NODES):
                 break

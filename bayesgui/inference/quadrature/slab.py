@@ -11,7 +11,8 @@ from bayesgui.inference.quadrature.panels import Panels
 from bayesgui.inference.quadrature.tabulation import Core
 from bayesgui.model.formula.expression import Array
 
-NODE_WORK, PLANE_WORK, SLAB_WORK = 7, 50, 1.5e6  # in multiplications: a node, one of a plane, all
+# In multiplications: for a node, one of a plane, one of an axis, and the slab as a whole.
+NODE_WORK, PLANE_WORK, AXIS_WORK, SLAB_WORK = 7, 50, 400, 1.5e6
 
 
 class Slab:
@@ -67,4 +68,5 @@ def size_of(axes: Sequence[Panels]) -> int:
 def work_of(axes: Sequence[Panels]) -> float:
     """That of a Slab, once its density is known."""
     planes = sum(first.size * second.size for first, second in combinations(axes, 2))
-    return NODE_WORK * size_of(axes) + PLANE_WORK * planes + SLAB_WORK
+    lines = sum(axis.size for axis in axes)
+    return NODE_WORK * size_of(axes) + PLANE_WORK * planes + AXIS_WORK * lines + SLAB_WORK

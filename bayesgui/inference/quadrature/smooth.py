@@ -18,6 +18,11 @@ from bayesgui.model.formula.expression import Array
 
 STEP = 0.5  # in widths
 
+# A datum at a point is one operation, and takes about 5 ns.
+ALIGNED_OPERATIONS, RIDGE_OPERATIONS = 1.5e8, 5e7  # the second for each parameter
+FEWEST_POINTS = 5000  # are allowed however many the data, since no other method would need fewer
+SERVED = 4  # nodes for each evaluation, from which the surrogate is doing its job
+
 # The first mesh.
 THIN_STEP = 0.9  # the longest step, in conditional sds
 MARGIN = 1.3  # sds beyond where a Gaussian would have died away
@@ -46,7 +51,14 @@ def on_aligned(
         _first_axis(space, centre, k, demand) if k in varied else MeshAxis(float(u), 1.0, 1.0)
         for k, u in enumerate(centre.u)
     ]
-    return _refined(space, _coarsened(axes, most), demand, most, partial(aligned_mesh, space))
+    return _refined(
+        space,
+        _coarsened(axes, most),
+        demand,
+        most,
+        ALIGNED_OPERATIONS,
+        partial(aligned_mesh, space),
+    )
 
 
 def first_size(space: Space, centre: Centre, demand: Demand) -> int:
@@ -60,7 +72,7 @@ def along_ridges(space: Space, centre: Centre, demand: Demand, most: int) -> Mes
         axes = [MeshAxis(0.0, 1.0, RIDGE_STEP).spanning(-RIDGE_REACH, RIDGE_REACH)] * len(centre.u)
         axes[outer] = _first_axis(space, replace(centre, conditional_sd=centre.sd), outer, demand)
         build = partial(ridge_mesh, space, centre=centre, outer=outer)
-        parts.append(_refined(space, axes, demand, most, build))
+        parts.append(_refined(space, axes, demand, most, RIDGE_OPERATIONS, build))
     open_ends = set().union(*(part.open_ends for part in parts))
     return MeshedPosterior(
         space, max(p.error for p in parts), open_ends, [p.meshes[0] for p in parts]
@@ -94,11 +106,19 @@ def _refined(
     axes: list[MeshAxis],
     demand: Demand,
     most: int,
-    build: Callable[[list[MeshAxis]], Mesh],
+    operations: float,
+    build: Callable[[list[MeshAxis]], tuple[Mesh, int]],
 ) -> MeshedPosterior:
     lifted: set[End] = set()
+    points = max(operations / space.target.cost, FEWEST_POINTS)
     for _ in range(MOST_ROUNDS):
-        mesh = build(axes)
+        mesh, evaluated = build(axes)
+        # Where the surrogate serves, a finer mesh costs no more evaluations.
+        points -= evaluated
+        room = min(
+            most,
+            int(points) if SERVED * evaluated > mesh.mass.size else most * (evaluated < points),
+        )
         review = _Review(space, mesh, demand, [k for k, axis in enumerate(axes) if axis.size > 1])
         wider, open_ends = review.widened(axes, lifted)
         errors = review.errors()
@@ -111,10 +131,10 @@ def _refined(
             finer = [
                 f if errors.get(k, 0) > PLAINLY_COARSE else wider[k] for k, f in enumerate(finer)
             ]
-        if math.prod(axis.size for axis in finer) > most:
+        if math.prod(axis.size for axis in finer) > room:
             worst = max(errors, key=errors.__getitem__)
             finer = [f if k == worst else wider[k] for k, f in enumerate(finer)]
-        if finer == axes or math.prod(axis.size for axis in finer) > most:
+        if finer == axes or math.prod(axis.size for axis in finer) > room:
             break
         axes = finer
     error = max(*errors.values(), UNFINISHED * (wider != axes))

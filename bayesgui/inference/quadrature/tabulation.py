@@ -15,6 +15,7 @@ from itertools import cycle
 import numpy as np
 
 from bayesgui.inference.coordinates import Centre, Space
+from bayesgui.inference.quadrature.locality import Rows
 from bayesgui.inference.quadrature.panels import Panels
 from bayesgui.model.formula.expression import Array, Node, walk
 
@@ -29,6 +30,10 @@ LINES, MOST_TERMS, MOST_SAMPLED = 48, 24, 200  # and nodes, on each line
 TOLERANCE, CHECKED_TOLERANCE = 1e-5, 2e-4  # in log density, at the top
 EASING, LOOSEST = 3, 0.2  # it grows with the cube of the depth over this, up to this share of it
 CHECKS, LIVE_DEPTH = 36, 15  # points from within this of the top; a third as many from anywhere
+LOCAL_NODES, LOCAL_SAVING = (
+    24,
+    0.25,
+)  # to sum few rows along an axis; and by its root, what it saves
 SCATTER = 2  # conditional sds: how far from a mode the lines pass
 REBUILDS, QUADRATIC = 3, 3  # tries after a failed check, and the terms allowed in the last
 
@@ -53,7 +58,13 @@ class Core:
 class Tabulation:
     """Over the `varied` parameters, with the rest held at the first centre."""
 
-    def __init__(self, space: Space, varied: Sequence[int], centres: Sequence[Centre]) -> None:
+    def __init__(
+        self,
+        space: Space,
+        varied: Sequence[int],
+        centres: Sequence[Centre],
+        first: Sequence[Panels],
+    ) -> None:
         self._target, self._varied, best = space.target, list(varied), centres[0]
         self._generator = np.random.default_rng(0)
         formula = self._target.problem.log_likelihood + self._target.jeffreys
@@ -67,6 +78,11 @@ class Tabulation:
         self.work = 0.0
         self._top = float(np.nan_to_num(self._exact(list(self._point[varied, None]))[0], neginf=0))
         self._skeletons: dict[int, Skeleton] = {}
+        self._rows, self._local = Rows(space.target), []
+        for i, (k, axis) in enumerate(zip(varied, first, strict=True)):
+            here = max(axis.edges.searchsorted(self._point[k]) - 1, 0)
+            if self._rows.is_local(k, self._point, axis.edges[here : here + 2]):
+                self._local.append(i)
         self._seen = [np.empty(0)] * len(varied)  # nodes of earlier grids
         self._rebuilds, self._tried_at = 0, 0.0
 
@@ -78,7 +94,9 @@ class Tabulation:
             if known
             else [0]
         )
-        return self._price([each.size for each in wanted]) - self._price(kept)
+        longest = max((wanted[k].size for k in self._local), default=1)
+        saving = max(1, LOCAL_SAVING * longest**0.5)
+        return (self._price([each.size for each in wanted]) - self._price(kept)) / saving
 
     def simplify(self, axes: Sequence[Panels], price: float) -> None:
         """Look for axes that need few terms, if the `price` of doing without makes it worth it."""
@@ -110,16 +128,18 @@ class Tabulation:
                 values = _applied(
                     np.asarray(np.linalg.solve(skeleton.values.T, lines.T)).T, values, k
                 )
-            if not self._skeletons or self._agrees(axes, values, known):
+            if not (self._skeletons or self._local) or self._agrees(axes, values, known):
                 values += self._top
                 return values, known
+            if not self._skeletons:
+                self._local, known = [], None
             self._skeletons, self._rebuilds, self._tried_at = {}, self._rebuilds + 1, 0
             self.simplify(axes, self.price(axes, known))
         return None
 
     def _extended(self, known: Core | None, wanted: Sequence[Array]) -> Core:
         if not known:
-            return Core(wanted, self._exact(np.ix_(*wanted)))
+            return Core(wanted, self._on_grid(wanted))
         nodes, values = list(known.nodes), known.values
         for k, new in enumerate(wanted):
             if not (kept := _among(nodes[k], new)).all():
@@ -127,7 +147,7 @@ class Tabulation:
         for k, new in enumerate(wanted):
             if (missing := ~_among(new, nodes[k])).any():
                 nodes[k] = new[missing]
-                values = np.concatenate([values, self._exact(np.ix_(*nodes))], k)
+                values = np.concatenate([values, self._on_grid(nodes)], k)
                 nodes[k], values = new, values.take(missing.argsort(kind="stable").argsort(), k)
         return Core(nodes, values)
 
@@ -171,7 +191,7 @@ class Tabulation:
         """Compare at fresh points. Those that fail will guide the next skeletons."""
         if not np.isfinite(core.values).all() or not math.isfinite(top := values.max()):
             self._rebuilds = REBUILDS
-            return False
+            return not self._skeletons
         live = self._generator.choice(np.flatnonzero(values >= top - LIVE_DEPTH), CHECKS)
         chosen = np.concatenate([self._anywhere(axes, CHECKS // 3)[0], live])
         points = _points(axes, chosen)
@@ -199,17 +219,29 @@ class Tabulation:
         values = [nodes[:, None] if j == k else each[None] for j, each in enumerate(through.T)]
         return self._exact(values) - self._top
 
-    def _exact(self, values: Sequence[Array]) -> Array:
+    def _on_grid(self, nodes: Sequence[Array]) -> Array:
+        along = [k for k in self._local if nodes[k].size >= LOCAL_NODES]
+        return self._exact(np.ix_(*nodes), max(along, key=lambda k: nodes[k].size, default=None))
+
+    def _exact(self, values: Sequence[Array], local: int | None = None) -> Array:
+        """Where the `values` make a grid, one of its axes may be `local`."""
         target, given = self._target, dict(zip(self._varied, values, strict=True))
         shape = np.broadcast_shapes(*(each.shape for each in values))
         if not math.prod(shape):
             return np.empty(shape)
-        self.work += target.cost * sum(
-            price * math.prod(np.broadcast_shapes(*(values[k].shape for k in used)))
-            for used, price in self._prices.items()
-        )
         every = [given.get(k, np.full([1] * len(shape), v)) for k, v in enumerate(self._point)]
-        total = target.coupled(every)
+        if local is None:
+            total, share = target.coupled(every), 1.0
+        else:
+            total, share = self._rows.coupled(self._varied[local], every, local)
+        self.work += (
+            share
+            * target.cost
+            * sum(
+                price * math.prod(np.broadcast_shapes(*(values[k].shape for k in used)))
+                for used, price in self._prices.items()
+            )
+        )
         for k, each in given.items():
             total += target.log_prior(k, each)
         return total
