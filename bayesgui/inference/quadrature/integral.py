@@ -14,7 +14,7 @@ from bayesgui.model.formula.expression import Array
 
 QUICK_NODES, RIDGE_NODES, MOST_OPERATIONS = 600_000, 1_000_000, 2e9
 MOST_IN_LINE, MOST_IN_SLICE = 200_000, 5000  # nodes, for a lone parameter and for a conditional
-PANEL_WORK, SLICE_WORK = 2e9, 1e8  # in multiplications, each about a nanosecond
+PANEL_WORK, SLICE_WORK = 2.5e9, 1e8  # in multiplications, each about a nanosecond
 
 
 def integrate(

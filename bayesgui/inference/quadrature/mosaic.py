@@ -21,6 +21,7 @@ from bayesgui.model.formula.expression import Array, Node
 
 IN_PANEL, IN_PLANE = 24, 300_000  # nodes of a plane, at most: across each panel, and in all
 TWO_POINTS = 0.5 + np.array([-1, 1]) / math.sqrt(12)  # with the variance of an even spread over 1
+FEW_PANELS, QUARTERS = 200, np.array([0.25, 0.5, 0.75])
 SLIGHT = 1e-9  # bounds the mass of the nodes that are not among the weighted points
 
 
@@ -45,6 +46,9 @@ class Mosaic(Integrated):
     def marginal(self, index: int, moments: int, tail: float) -> Distribution:
         i = self._varied.index(index)
         axis, values, masses = self._joined(i), [], []
+        if len(self._meshes) > 1 and not axis.breaks.level and axis.widths.size < FEW_PANELS:
+            # A sum of curves is rougher than any one of them.
+            axis = axis.with_edges(axis.at(QUARTERS).ravel())
         density = np.zeros(axis.size)
         for mesh in self._meshes:
             own, mass = mesh.panels[i], _summed_to(mesh.mass, (i,))

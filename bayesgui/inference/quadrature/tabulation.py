@@ -9,7 +9,6 @@ import math
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from functools import lru_cache
 from itertools import cycle
 
 import numpy as np
@@ -17,10 +16,21 @@ import numpy as np
 from bayesgui.inference.coordinates import Centre, Space
 from bayesgui.inference.quadrature.locality import Rows
 from bayesgui.inference.quadrature.panels import Panels
+from bayesgui.inference.target import Target
 from bayesgui.model.formula.expression import Array, Node, walk
 
 # Work is counted in multiplications, each about a nanosecond.
-PRICES = {"sum": 0.5, "/": 1.5, "sqrt": 2, "step": 4, "sin": 12, "cos": 12, "^": 12}
+PRICES = {
+    "sum": 0.5,
+    "bins": 2,
+    "mix": 0.1,
+    "/": 1.5,
+    "sqrt": 2,
+    "step": 4,
+    "sin": 12,
+    "cos": 12,
+    "^": 12,
+}
 PRICES |= dict.fromkeys(("+", "-", "*", "neg", "abs", "min", "max", "chain"), 0.8)
 PRICES |= dict.fromkeys(("lgamma", "log_rising", "voigt_k", "voigt_l"), 40)
 USUAL_PRICE = 5
@@ -67,8 +77,7 @@ class Tabulation:
     ) -> None:
         self._target, self._varied, best = space.target, list(varied), centres[0]
         self._generator = np.random.default_rng(0)
-        formula = self._target.problem.log_likelihood + self._target.jeffreys
-        self._prices = _prices(formula, tuple(self._target.names[k] for k in varied))
+        self._prices = _prices(space.target, [space.target.names[k] for k in varied])
         scatter = SCATTER * self._generator.normal(size=(LINES, best.u.size))
         u = [c.u + z * c.conditional_sd for c, z in zip(cycle(centres), scatter)]
         self._point, outer, *about = np.array(
@@ -234,13 +243,9 @@ class Tabulation:
             total, share = target.coupled(every), 1.0
         else:
             total, share = self._rows.coupled(self._varied[local], every, local)
-        self.work += (
-            share
-            * target.cost
-            * sum(
-                price * math.prod(np.broadcast_shapes(*(values[k].shape for k in used)))
-                for used, price in self._prices.items()
-            )
+        self.work += share * sum(
+            price * math.prod(np.broadcast_shapes(*(values[k].shape for k in used)))
+            for used, price in self._prices.items()
         )
         for k, each in given.items():
             total += target.log_prior(k, each)
@@ -250,7 +255,7 @@ class Tabulation:
         if not all(sizes):
             return 0
         each = (price * math.prod(sizes[k] for k in used) for used, price in self._prices.items())
-        return self._target.cost * sum(each)
+        return sum(each)
 
 
 def _among(values: Array, rising: Array) -> np.ndarray:
@@ -275,19 +280,20 @@ def _applied(matrix: Array, tensor: Array, k: int) -> Array:
     return (matrix @ tensor.reshape(*before, tensor.shape[k], -1)).reshape(*before, -1, *after)
 
 
-@lru_cache(maxsize=64)
-def _prices(formula: Node, names: tuple[str, ...]) -> Mapping[frozenset[int], float]:
-    """The work for one datum, by the axes along which it must be repeated."""
+def _prices(target: Target, names: list[str]) -> Mapping[frozenset[int], float]:
+    """The work for one point, by the axes along which it must be repeated."""
+    constants = target.problem.constants
     used: dict[Node, frozenset[int]] = {}
+    length: dict[Node, int] = {}
     prices: dict[frozenset[int], float] = defaultdict(float)
-    summed: set[Node] = set()
-    for node in walk([formula]):
+    for node in walk([target.problem.log_likelihood + target.jeffreys]):
         own = [names.index(node.name)] if node.name in names else []
         used[node] = frozenset(own).union(*(used[arg] for arg in node.args))
-        if summed.intersection(node.args):
-            summed.add(node)
-        elif node.args and used[node]:
+        size = max([np.size(constants.get(node.name, 0)), *(length[arg] for arg in node.args)])
+        if node.args and used[node]:
             squared = node.op == "^" and node.args[1].value == 2
-            prices[used[node]] += PRICES.get("*" if squared else node.op, USUAL_PRICE)
-            summed.update([node] * (node.op == "sum"))
+            prices[used[node]] += size * PRICES.get("*" if squared else node.op, USUAL_PRICE)
+        if node.op in ("bins", "mix"):
+            size = len(np.atleast_1d(constants.get(node.args[1].name, 0)))
+        length[node] = 1 if node.op == "sum" else size
     return prices

@@ -173,6 +173,31 @@ def test_a_weak_sinusoid_among_hundreds_of_peaks():
     assert_mixture(result.marginals["A"], np.exp(log_mass), heights)
 
 
+def test_a_faint_line_anywhere_in_a_long_spectrum():
+    x, edges = np.arange(400.0), np.linspace(0, 399, 12_001)
+    y = 2 * np.exp(-((x - 123) ** 2) / 8) + np.random.default_rng(3).normal(size=400)
+    parameters = {"A": {}, "m": between(0, 399)}
+    formula = "A * exp(-(x - m)^2 / 8)"
+    result = integrated(project(formula, parameters, "gaussian", width="1", x=x, y=y))
+    offsets = x - (edges[1:, None] + edges[:-1, None]) / 2
+    log_mass, heights = amplitude(np.exp(-np.minimum(offsets**2 / 8, 50)), y)
+    weights = np.exp(log_mass - log_mass.max())
+    assert_in_cells(result.marginals["m"], edges, weights)
+    assert_mixture(result.marginals["A"], weights, heights)
+
+
+def test_a_pole_on_a_bound_beside_a_step():
+    x, y = np.arange(12.0), np.array([0, 0, 0, 0, 0, 1, 0, 2, 1, 3, 0, 2])
+    parameters = {"b": {"prior": "gamma(shape=0.5, rate=1)"}, "t": between(0, 11)}
+    result = integrated(project("0.5 + b * step(x - t)", parameters, x=x, y=y))
+    roots = np.linspace(0, 4, 8001)  # in which the prior is a Gaussian
+    b = ((roots[1:] + roots[:-1]) / 2)[:, None] ** 2
+    gains = y * np.log1p(2 * b) - b
+    mass = np.exp(gains[:, :0:-1].cumsum(axis=1)[:, ::-1] - b)
+    assert_in_cells(result.marginals["b"], roots**2, mass.sum(axis=1))
+    assert_in_cells(result.marginals["t"], x, mass.sum(axis=0))
+
+
 def test_a_faint_far_mode_decides_the_sd():
     """Two Gaussians in m, a million widths apart, of which the second has e^-18 of the mass."""
     columns = {"y": [1, 1], "error": [2e-6, 1 / 3], "k": [2, 1]}
