@@ -100,7 +100,8 @@ class Linear:
         curved = np.einsum("ip,ijp,jp->p", steps, local.curvature, steps)
         rest = (k for k in range(points.shape[1]) if k not in self.indices)
         priors = sum(self.target.log_prior(k, points[:, k]) for k in rest)
-        return np.fmax(local.value + (steps * local.gradient).sum(0) - curved / 2 + priors, -np.inf)
+        gain: Array = (steps * local.gradient).sum(axis=0) - curved / 2
+        return np.fmax(local.value + gain + priors, -np.inf)
 
     @cached_property
     def shear(self) -> Array:

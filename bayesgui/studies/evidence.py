@@ -10,8 +10,8 @@ from dataclasses import dataclass
 import numpy as np
 
 from bayesgui.inference.bounds.widening import guessed_ends
+from bayesgui.inference.norms import log_norms
 from bayesgui.inference.result import Result
-from bayesgui.inference.solve import log_norms
 from bayesgui.model.errors import InputError, in_dataset
 from bayesgui.model.formula.expression import names_in
 from bayesgui.model.problem import Problem, Variable

@@ -65,7 +65,9 @@ def _pressure(each: Distribution, side: int) -> float:
     if math.isinf(bound):
         return 0
     strip = STRIP * max(abs(bound - each.quantile(0.5)), each.width)
-    return each.probability(bound - strip, bound + strip) / STRIP
+    wide, thin = (each.probability(bound - gap, bound + gap) for gap in (strip, strip / 10))
+    # A narrow mode that only lies near the bound does not press on it.
+    return min(wide, 30 * thin) / STRIP
 
 
 def _ends_a_turn(result: Result, name: str, bound: float) -> bool:

@@ -7,7 +7,7 @@ import numpy as np
 from bayesgui.inference.posterior import REPLICATES
 from bayesgui.inference.quadrature.marginal import mean_and_sd
 from bayesgui.inference.sampling.cells import cell_edges
-from bayesgui.inference.sampling.replicates import HALVES, error_of_sum, moment_errors
+from bayesgui.inference.sampling.replicates import HALVES, moment_errors
 from bayesgui.inference.sampling.smoothing import smoothed
 from bayesgui.inference.summaries.distribution import CORE, Distribution, Span
 from bayesgui.inference.summaries.halves import Halves
@@ -126,19 +126,3 @@ def _shapes(grid: Array, mass: Array, logs: Array, errors: Array, bounds: Span) 
     angle = np.arctan(z / 2)
     shapes += [angle**k for k in range(1, BENDS + 1) if shapes]
     return [(each - each.mean()) / (each.std() or 1) for each in shapes]
-
-
-def sampling_errors(
-    values: Array, weights: Array, probability: float
-) -> tuple[float, float, float]:
-    """The errors of the mean, the sd and one quantile, for a sampler to tell when to stop."""
-    order = np.argsort(values)
-    below = weights[order].cumsum()
-
-    def quantile(share: float) -> float:
-        return float(values[order[min(int(np.searchsorted(below, share)), order.size - 1)]])
-
-    # Woodruff's way: the error of the probability below it, carried back to the values.
-    step = 2 * error_of_sum(weights * ((values <= quantile(probability)) - probability))
-    spread = quantile(probability + step) - quantile(max(probability - step, probability / 100))
-    return *moment_errors(values, weights), spread / 4

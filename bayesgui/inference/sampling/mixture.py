@@ -39,12 +39,13 @@ class Mixture:
             np.split(order, ends[:-1]), self.means, self._roots, strict=True
         ):
             z[rows] = mean + z[rows] @ root.T
-        return z
+        return np.asarray(z)
 
     def log_density(self, points: Array) -> Array:
         *_, heights, top = self._whitening
         blocks = np.array_split(points, len(points) * len(self.shares) // BLOCK + 1)
-        return np.log(np.concatenate([heights @ self._kernels(block) for block in blocks])) + top
+        density: Array = np.concatenate([heights @ self._kernels(block) for block in blocks])
+        return np.log(density) + top
 
     def only(self, columns: list[int]) -> "Mixture":
         """With the other coordinates integrated out, or nearly."""
@@ -104,7 +105,7 @@ class Mixture:
 
     @property
     def _freedom(self) -> int:
-        return FREEDOM + self.means.shape[1] % 2
+        return FREEDOM + len(self.means.T) % 2
 
     @cached_property
     def _roots(self) -> Array:

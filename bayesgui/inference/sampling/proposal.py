@@ -49,19 +49,23 @@ class Proposal:
     """`whole` proposes every coordinate. `outer` leaves the linear ones to `conditional`."""
 
     def __init__(
-        self, modes: Maxima, space: Space, centres: Sequence[Centre], generator: np.random.Generator
+        self,
+        maxima: Maxima,
+        space: Space,
+        centres: Sequence[Centre],
+        generator: np.random.Generator,
     ) -> None:
         self._space, self._centres, self._generator = space, centres, generator
-        self._relabelling = modes.relabelling
+        self._relabelling = maxima.relabelling
         columns = list(range(len(space.coordinates)))
         self._broad = [broad(space, centres, k) for k in columns]
-        self._traces = {k: traced(space, scans) for k, scans in rugged(modes).items()}
-        self.conditional = Conditional(space, modes.solver)
+        self._traces = {k: traced(space, scans) for k, scans in rugged(maxima).items()}
+        self.conditional = Conditional(space, maxima.solver)
         self.whole: Layer | None = Layer(columns, centres, self._broad, self._traces)
         self.outer: Layer | None = None
         self.reference = self.whole.reference
         self._shares = self._shared([1.0])
-        self._waves = len(modes.target.names) // 2
+        self._waves = len(maxima.target.names) // 2
 
     @property
     def layers(self) -> list[Layer]:
@@ -167,4 +171,4 @@ class Proposal:
             floors = layer.floors / max(1, layer.floors.sum() / 0.6)
             own = earned[k] if earned else layer.first_shares
             shares.append(total * (floors + (1 - floors.sum()) * own / own.sum()))
-        return np.concatenate(shares) / sum(totals)
+        return np.asarray(np.concatenate(shares) / sum(totals))

@@ -56,7 +56,7 @@ def broad(space: Space, centres: Sequence[Centre], index: int) -> Cells:
     coordinate, variable = space.coordinates[index], space.target.problem.variables[index]
     edges = middle + scale * _ABOUT_MODES
     if boxed := math.isfinite(variable.high - variable.low):
-        edges = np.union1d(edges, coordinate.locate(np.mean(coordinate.bounds)) + _ACROSS)
+        edges = np.union1d(edges, coordinate.locate(np.array(sum(coordinate.bounds) / 2)) + _ACROSS)
     z = (edges - middle) / scale
     # A Student t with two degrees of freedom, whose tails keep their digits in this form.
     beyond = 1 / (np.hypot(2**0.5, z) * (np.hypot(2**0.5, z) + np.abs(z)))

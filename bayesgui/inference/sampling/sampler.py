@@ -63,15 +63,15 @@ class Sample:
 class Sampler:
     """Only draws from the final proposal are kept, so the estimates have no bias from adapting."""
 
-    def __init__(self, modes: Maxima, space: Space, centres: Sequence[Centre]) -> None:
+    def __init__(self, maxima: Maxima, space: Space, centres: Sequence[Centre]) -> None:
         report = space.target.problem.project.report
         self.space, self._generator = space, np.random.default_rng(report.seed)
-        self._proposal = Proposal(modes, space, centres, self._generator)
+        self._proposal = Proposal(maxima, space, centres, self._generator)
         self._wanted, self._tempered_mass = report.draws or WANTED, -math.inf
-        self._is_plain = len(centres) == 1 and not rugged(modes) and not modes.is_thin
-        self._may_temper, self._spent = not modes.is_thin, 0.0
+        self._is_plain = len(centres) == 1 and not rugged(maxima) and not maxima.is_thin
+        self._may_temper, self._spent = not maxima.is_thin, 0.0
         if not self._is_plain:
-            self._proposal.lean_on_conditional(alone=modes.is_thin)
+            self._proposal.lean_on_conditional(alone=maxima.is_thin)
         self._lattice, self._kept = self._proposal.lattice(), list[tuple[Array, Array]]()
 
     def stages(self) -> Iterator[Sample]:
@@ -130,7 +130,7 @@ class Sampler:
         return batch
 
     def _with_tempering(self, batch: Batch) -> Generator[Sample, None, Batch]:
-        """Adapting only creeps along a ridge. Particles that cool from the prior, once, cover it."""
+        """Adapting only creeps along a ridge. Particles cooled from the prior cover it."""
         proposal = self._proposal
         so_far = Sample(proposal.unfolded(batch.u), batch.log_weights)
         proposal.adapt(batch, may_drop=False)
@@ -176,7 +176,8 @@ class Sampler:
         return min(max((OVERSHOOT * factor - 1) * drawn, BATCH), GROWTH * drawn, most - drawn + 1)
 
     def _total(self) -> Sample:
-        self._kept = [tuple(map(np.concatenate, zip(*self._kept, strict=True)))]
+        u, log_weights = map(np.concatenate, zip(*self._kept, strict=True))
+        self._kept = [(u, log_weights)]
         return Sample(*self._kept[0])
 
     def _finished(self) -> Sample:

@@ -62,7 +62,7 @@ def ascend(
     state = expand(points)
     rows = np.flatnonzero(np.isfinite(state.value))
     damping, stride = np.zeros(rows.size), np.ones(rows.size)
-    near, walled = np.zeros((2, rows.size), dtype=bool)
+    near, walled = np.zeros(rows.size, dtype=bool), np.zeros(rows.size, dtype=bool)
     movable, identity = np.broadcast_to(movable, points.shape), np.eye(points.shape[1])
     for count in range(steps if rows.size else 0):
         here, now = points[rows], state[rows]
@@ -78,9 +78,8 @@ def ascend(
         if not going.any():
             break
         if not going.all():
-            rows, here, damping, stride, near, walled = (
-                each[going] for each in (rows, here, damping, stride, near, walled)
-            )
+            rows, here, near, walled = rows[going], here[going], near[going], walled[going]
+            damping, stride = damping[going], stride[going]
             local = _Quadratic(*(each[going] for each in local))
         trial = _trial(here, local, damping, stride, bounds, longest_step)
         if refit and (far := (local.gain > NEAR) | (damping > 0) & (local.gain > CLIMBING)).any():

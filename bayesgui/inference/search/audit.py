@@ -17,7 +17,7 @@ from bayesgui.model.formula.expression import Array
 ROUNDS = 12
 HIGHER = 0.5  # a gain in log density after which everything is looked at again
 RIVAL = 10  # a maximum within this of the best is scanned from as well
-# In operations: the longest scan, all those from lesser maxima, one scatter, and one round's climbs.
+# In operations: the longest scan, those from lesser maxima, one scatter, and a round's climbs.
 SCAN, LESSER_SCANS, SCATTER, CLIMBS = 2e8, 1e6, 4e5, 1e4
 SCATTERED, CLIMBED = (40, 3000), (3, MAX_MODES)  # the fewest and the most points
 MOST_LESSER, SCATTERS, LEADERS = 3, 3, 8
@@ -27,46 +27,46 @@ KNOWN = 1  # in squared sds: a start this near a maximum is that one
 AS_GOOD = 1e-3  # in log density: such an image needs no climb
 
 
-def audited(modes: Maxima) -> Maxima:
+def audited(maxima: Maxima) -> Maxima:
     """The same object's `points`, if nothing new is found."""
-    return modes if modes.audited else _Audit(modes).run()
+    return maxima if maxima.audited else _Audit(maxima).run()
 
 
-def rugged(modes: Maxima) -> dict[int, list[Scan]]:
+def rugged(maxima: Maxima) -> dict[int, list[Scan]]:
     """The scans of each shape that has several humps, or breaks, where there is any mass."""
-    structure, floor = structure_of(modes.target.problem), modes.height - DEEP
+    structure, floor = structure_of(maxima.target.problem), maxima.height - DEEP
     uneven = {
         each.index
-        for each in modes.scans
+        for each in maxima.scans
         if each.index in structure.breaks or (each.heights[each.summits()] > floor).sum() > 1
     }
-    return {k: [s for s in modes.scans if s.index == k] for k in structure.shapes if k in uneven}
+    return {k: [s for s in maxima.scans if s.index == k] for k in structure.shapes if k in uneven}
 
 
-def landmarks(modes: Maxima) -> dict[int, Array]:
+def landmarks(maxima: Maxima) -> dict[int, Array]:
     """The values at which those scans found mass."""
-    floor = modes.height - DEEP
+    floor = maxima.height - DEEP
     found = {
         k: np.unique(np.concatenate([each.values[each.heights > floor] for each in scans[:1]]))
-        for k, scans in rugged(modes).items()
+        for k, scans in rugged(maxima).items()
     }
     return {k: values for k, values in found.items() if values.size}
 
 
 class _Audit:
-    def __init__(self, modes: Maxima) -> None:
-        self.modes, self.target = modes, modes.target
-        self.structure, self.linear = structure_of(modes.target.problem), Linear(modes.solver)
+    def __init__(self, maxima: Maxima) -> None:
+        self.maxima, self.target = maxima, maxima.target
+        self.structure, self.linear = structure_of(maxima.target.problem), Linear(maxima.solver)
         self.generator = np.random.default_rng(0)
         self.scans: list[Scan] = []
         self.most = int(np.clip(CLIMBS / self.target.cost, *CLIMBED))
-        self.scanned = self.imaged = modes.points[:0]
+        self.scanned = self.imaged = maxima.points[:0]
 
     def run(self) -> Maxima:
-        first, looked_at, scatters, lesser = self.modes, -np.inf, SCATTERS, MOST_LESSER
+        first, looked_at, scatters, lesser = self.maxima, -np.inf, SCATTERS, MOST_LESSER
         tangled = len(self.structure.shapes) > 1 or not self.structure.concave
         for _ in range(ROUNDS):
-            before, starts = self.modes, [self._images()]
+            before, starts = self.maxima, [self._images()]
             if before.height > looked_at + HIGHER:
                 looked_at, self.scans, self.scanned = before.height, [], before.points[:1]
                 starts += self._scans(off_bounds(self.target, before.points[0]))
@@ -79,9 +79,9 @@ class _Audit:
             elif not starts[0].size:
                 break
             self._climb(np.concatenate(starts))
-        same = np.array_equal(first.points, self.modes.points)
+        same = np.array_equal(first.points, self.maxima.points)
         return replace(
-            first if same else self.modes,
+            first if same else self.maxima,
             audited=True,
             scans=tuple(self.scans),
             complete=all(each.complete for each in self.scans),
@@ -89,18 +89,18 @@ class _Audit:
 
     def _images(self) -> Array:
         """Of the maxima that have not had their turn."""
-        modes = self.modes
-        fresh = _unknown(modes.points, modes.state.fisher, self.imaged)
+        maxima = self.maxima
+        fresh = _unknown(maxima.points, maxima.state.fisher, self.imaged)
         points, self.imaged = (
-            modes.points[fresh],
-            np.concatenate([self.imaged, modes.points[fresh]]),
+            maxima.points[fresh],
+            np.concatenate([self.imaged, maxima.points[fresh]]),
         )
-        found = [mirrored(self.target, points), turned(self.target, points)]
-        if (found := np.concatenate(found)).size:
-            found = found[self.target.log_density(found) > modes.height - NEGLIGIBLE]
+        found = np.concatenate([mirrored(self.target, points), turned(self.target, points)])
+        if found.size:
+            found = found[self.target.log_density(found) > maxima.height - NEGLIGIBLE]
         if (swaps := swapped(self.target, points)).size:
             swaps, heights = self.linear.fitted(swaps)
-            hopeful = heights > modes.height - NEGLIGIBLE
+            hopeful = heights > maxima.height - NEGLIGIBLE
             # A swap may need the other shapes to follow, so those of the best are always climbed.
             hopeful[: fresh[0] * min(len(swaps) // len(points), self.most)] = True
             found = np.concatenate([found, swaps[hopeful]])
@@ -110,7 +110,7 @@ class _Audit:
         starts = []
         for index in self.structure.scanned:
             shape = index in self.structure.shapes
-            linear = self.linear if shape else Linear(self.modes.solver, [index])
+            linear = self.linear if shape else Linear(self.maxima.solver, [index])
             self.scans.append(line := scan(linear, origin, index, SCAN))
             if (rivals := line.rivals()[: 2 * MAX_MODES]).size:
                 points, heights = linear.fitted(line.at(rivals))
@@ -119,50 +119,50 @@ class _Audit:
 
     def _lesser(self) -> Array | None:
         """Another maximum to scan from, if that is cheap. One of equal height is only an image."""
-        modes = self.modes
+        maxima = self.maxima
         if sum(each.values.size for each in self.scans) * self.target.cost > LESSER_SCANS:
             return None
         done = self.target.log_density(self.scanned)
-        for point, height in zip(modes.points, modes.state.value, strict=True):
-            if height > modes.height - RIVAL and np.abs(done - height).min() > 10 * AS_GOOD:
+        for point, height in zip(maxima.points, maxima.state.value, strict=True):
+            if height > maxima.height - RIVAL and np.abs(done - height).min() > 10 * AS_GOOD:
                 self.scanned = np.concatenate([self.scanned, point[None]])
                 return np.asarray(point)
         return None
 
     def _scatter(self) -> Array:
-        modes, shapes = self.modes, self.structure.shapes
+        maxima, shapes = self.maxima, self.structure.shapes
         count = int(np.clip(SCATTER / self.target.cost, *SCATTERED))
-        centre, most, found = self.scans[0].origin, min(LEADERS, self.most), [modes.points[:0]]
+        centre, most, found = self.scans[0].origin, min(LEADERS, self.most), [maxima.points[:0]]
         if len(shapes) > 1:
             grids = {each.index: each.values for each in self.scans if each.index in shapes}
             points = redrawn(self.target, centre, grids, count, self.generator)
-            found.append(leaders(*self.linear.fitted(points, 2), modes.points, list(shapes), most))
+            found.append(leaders(*self.linear.fitted(points, 2), maxima.points, list(shapes), most))
         if (
             not self.structure.concave
-            and (covariance := inverse(modes.state.fisher[0])) is not None
+            and (covariance := inverse(maxima.state.fisher[0])) is not None
         ):
             points = np.clip(cloud(centre, covariance, count, self.generator), *self.target.inside)
             heights, columns = self.target.log_density(points), list(range(centre.size))
-            found.append(leaders(points, heights, modes.points, columns, most))
+            found.append(leaders(points, heights, maxima.points, columns, most))
         return np.concatenate(found)
 
     def _climb(self, starts: Array) -> None:
         if not starts.size:
             return
-        modes, target = self.modes, self.target
-        starts = np.concatenate([modes.points[:1], starts])
-        points, state = climbed(target, modes.solver, starts, tolerance=ROUGHLY, steps=ROUGH_STEPS)
+        maxima, target = self.maxima, self.target
+        starts = np.concatenate([maxima.points[:1], starts])
+        points, state = climbed(target, maxima.solver, starts, tolerance=ROUGHLY, steps=ROUGH_STEPS)
         # A maximum that is known keeps its place, unless it is clearly beaten.
         state.value -= AS_GOOD / 100
-        self.modes = modes.joined(points, state)
-        if self.modes.height > modes.height:
-            best = find_maxima(target, self.modes.points[:1])
-            self.modes = best.joined(self.modes.points, self.modes.state)
+        self.maxima = maxima.joined(points, state)
+        if self.maxima.height > maxima.height:
+            best = find_maxima(target, self.maxima.points[:1])
+            self.maxima = best.joined(self.maxima.points, self.maxima.state)
 
     def _new(self, starts: Array) -> Array:
-        starts = self.modes.relabelling.standard(starts)
-        gaps = starts[:, None] - self.modes.points
-        distances = np.einsum("ski,kij,skj->sk", gaps, self.modes.state.fisher, gaps)
+        starts = self.maxima.relabelling.standard(starts)
+        gaps = starts[:, None] - self.maxima.points
+        distances = np.einsum("ski,kij,skj->sk", gaps, self.maxima.state.fisher, gaps)
         # The curvature says nothing about a step.
         across = (gaps[..., self.structure.breaks] != 0).any(axis=-1)
         return np.asarray(starts[((distances > KNOWN) | across).all(axis=1)])

@@ -54,8 +54,8 @@ def finite_or_none(value: float) -> float | None:
     return float(value) if math.isfinite(value) else None
 
 
-def describe_peak(modes: Maxima) -> Peak:
-    target, point, hessian = modes.target, modes.points[0], modes.state.hessian[0]
+def describe_peak(maxima: Maxima) -> Peak:
+    target, point, hessian = maxima.target, maxima.points[0], maxima.state.hessian[0]
     low, high = target.inside
     at_low, at_high = point <= low, point >= high
     curvature = -hessian.diagonal()
@@ -63,18 +63,18 @@ def describe_peak(modes: Maxima) -> Peak:
     return Peak(
         target.names,
         np.where(at_low, target.low, np.where(at_high, target.high, point)),
-        modes.height,
+        maxima.height,
         target.log_likelihood(point),
-        _covariance(modes) if np.isfinite(sd).all() else None,
+        _covariance(maxima) if np.isfinite(sd).all() else None,
         sd,
         tuple(name for name, hit in zip(target.names, at_low | at_high, strict=True) if hit),
     )
 
 
-def _covariance(modes: Maxima) -> Array | None:
-    if (basis := modes.solver.basis) is None:
-        return inverse(-modes.state.hessian[0])
-    sheared = inverse(-modes.solver.expand(modes.points[:1]).hessian[0])
+def _covariance(maxima: Maxima) -> Array | None:
+    if (basis := maxima.solver.basis) is None:
+        return inverse(-maxima.state.hessian[0])
+    sheared = inverse(-maxima.solver.expand(maxima.points[:1]).hessian[0])
     return None if sheared is None else basis @ sheared @ basis.T
 
 

@@ -1,5 +1,7 @@
-"""Terms that can trade places exactly. Five such lines make 120 copies of every mode, of which
-only one need be found and sampled: that in which each strong term keeps the place it has at the top.
+"""Terms that can trade places exactly.
+
+Five such lines make 120 copies of every mode. Only one need be found and sampled: that in which
+each strong term keeps the place that it has at the top.
 """
 
 import math
@@ -77,4 +79,4 @@ def _is_exact(target: Target, top: Array, first: np.ndarray, second: np.ndarray)
     points = np.vstack([top, guesses(target, top, TESTS, np.random.default_rng(0))])
     swapped = points.copy()
     swapped[:, first], swapped[:, second] = points[:, second], points[:, first]
-    return np.allclose(*map(target.log_density, (points, swapped)), ROUNDING, ROUNDING)
+    return np.allclose(target.log_density(points), target.log_density(swapped), ROUNDING, ROUNDING)

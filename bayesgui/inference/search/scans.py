@@ -12,6 +12,7 @@ FITTED_OPERATIONS = 4e5  # a longer scan is only estimated, and its summits alon
 FEWEST_VALUES, MOST_VALUES = 64, 600_000
 RIPPLE, LEVEL = 1e-7, 1e-6  # no change in log density: between neighbours, and between summits
 NEGLIGIBLE = 30.0  # a maximum this far below the best, in log density, is dropped
+ABOVE = 0.1  # a summit this far above the origin is climbed, even with no valley between
 WON_BACK = 0.7  # the share of the fall toward it by which a summit may lie lower still
 
 
@@ -42,7 +43,7 @@ class Scan:
         )
         fall, behind = heights[own] - valleys[summits], heights[own] - heights[summits]
         worth = (fall > behind + LEVEL) & (behind < NEGLIGIBLE + WON_BACK * fall)
-        return summits[(behind < -RIPPLE - 0.1) | worth]
+        return np.asarray(summits[(behind < -ABOVE) | worth])
 
     def at(self, rows: np.ndarray) -> Array:
         return varied(self.origin, self.index, self.values[rows])

@@ -23,7 +23,7 @@ def guesses(target: Target, centre: Array, count: int, generator: np.random.Gene
             points[:, index] = generator.uniform(low, high, count)
         elif np.isfinite(bound := low if np.isfinite(low) else high):
             points[:, index] = bound + (centre[index] - bound) * abs(factor[:, index])
-    return points
+    return np.asarray(points)
 
 
 def redrawn(

@@ -33,7 +33,7 @@ def shear_for(target: Target, point: Array, fisher: Array) -> Array | None:
         blocks.append([a + 0 * term.data.x for a in target.program(slopes)(*point[:, None])])
     jacobian = np.nan_to_num(np.concatenate(blocks, axis=1)).T[:, ::-1]
     sizes = np.linalg.norm(jacobian, axis=0)
-    triangle = np.linalg.qr(jacobian / np.where(sizes > 0, sizes, 1), mode="r")
+    triangle = np.linalg.qr(jacobian / np.where(sizes > 0, sizes, 1)).R
     if (left := np.abs(triangle.diagonal()).min()) < RESOLVED:
         if left > NOTHING and abs(x.mean()) > OFF_ZERO * np.ptp(x) > 0:
             raise _too_far_from_zero(x)
@@ -60,7 +60,9 @@ def ascend_sheared(target: Target, starts: Array) -> tuple[Array, Expansion]:
         state.value[((points < low) | (points > high)).any(axis=1)] = -np.inf
         return state
 
-    steps, state = ascend(expand, np.linalg.solve(basis, (starts - origin).T).T, bounds)
+    steps, state = ascend(
+        expand, np.linalg.solve(basis, (starts - origin).T).T.astype(float), bounds
+    )
     return origin + steps @ basis.T, state
 
 

@@ -35,7 +35,7 @@ def first_starts(target: Target) -> Array:
     found = [start, point] * given
     for index in structure.shapes:
         line = scan(linear, off_bounds(target, point[0]), index, SCAN_OPERATIONS)
-        top, reached = linear.fitted(line.at(line.heights.argmax(keepdims=True)))
+        top, reached = linear.fitted(line.at(np.array([line.heights.argmax()])))
         if reached > height:
             point, height = top, reached
     return np.concatenate([point, *found])

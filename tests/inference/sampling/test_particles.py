@@ -65,7 +65,7 @@ def test_no_mass_is_smoothed_across_a_bound():
 
 
 def test_too_little_work_says_not_converged(monkeypatch):
-    monkeypatch.setattr(sampler, "MOST_DRAWS", 1)
+    monkeypatch.setattr(sampler, "MOST_OPERATIONS", 1)
     free = {n: {"min": -3, "max": 3} for n in "abcd"}
     ring = project(["a^2 + b^2", "c^2 + d^2"], free, "gaussian", width="1e-5", y=[4, 4])
     assert "not-converged" in kinds(solve(ring))

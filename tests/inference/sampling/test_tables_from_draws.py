@@ -6,7 +6,7 @@ from mixtures import ANYWHERE, POSITIVE, Mixture
 from scipy.stats import cauchy, expon, gamma, lognorm, norm, t, uniform
 
 from bayesgui.inference.posterior import REPLICATES
-from bayesgui.inference.sampling.density import sampled_distribution, sampling_errors
+from bayesgui.inference.sampling.density import sampled_distribution
 from bayesgui.report.rounding import moment_texts, value_text
 
 ALIAS = Mixture((0.8, norm(0.90297, 1e-4)), (0.2, norm(9.32, 0.011)))
@@ -91,13 +91,6 @@ def test_each_stated_error_is_the_scatter_over_seeds(name):
     expected = t(REPLICATES - 1).std()
     assert np.sqrt((pulls**2).mean(axis=0)) == pytest.approx(expected, rel=0.3)
     assert np.sqrt((pulls**2).mean()) == pytest.approx(expected, rel=0.15)
-
-
-def test_the_errors_for_stopping_are_those_that_are_stated():
-    draws = SMOOTH["long tail"].draws(50_003, 1)
-    errors = sampled_distribution(*draws, POSITIVE, 2).errors(0.95)
-    stated = [errors[key] for key in ("mean", "sd", "upper")]
-    assert sampling_errors(*draws, 0.95) == pytest.approx(stated, rel=0.25)
 
 
 def test_a_median_keeps_its_digits_beside_a_noisy_mean():
