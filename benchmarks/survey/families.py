@@ -2,51 +2,23 @@
 
 # ruff: noqa: C408
 
-import math
-from collections.abc import Callable
-
-import numpy as np
-
+from benchmarks.survey.applied import APPLIED
 from benchmarks.survey.designs import bins, doses, even, geometric, nights, scattered, whole
-from benchmarks.survey.formulas import Array
 from benchmarks.survey.noises import (
     BINOMIAL,
     LOGNORMAL,
     OVERDISPERSED,
     POISSON,
     Events,
-    Noise,
     cauchy,
     gaussian,
     student,
 )
+from benchmarks.survey.parts import PHASE, UNKNOWN, each, known, line, reaching, shows_a_feature
 from benchmarks.survey.priors import Flat, LogFlat, Normal
 from benchmarks.survey.problem import Family
 
-PHASE = Flat(0, 2 * math.pi)
 SINE = "c + K*sin(2*pi*x/P + phi)"
-UNKNOWN = gaussian("s")
-
-
-def known(low: float, high: float) -> Noise:
-    return gaussian(errors=(low, high))
-
-
-def line(label: object, width: object) -> str:
-    return f"A{label}*exp(-(x - m{label})^2/(2*{width}^2))"
-
-
-def each(names: str, prior: Flat | Normal) -> dict[str, Flat | Normal]:
-    return dict.fromkeys(names.split(), prior)
-
-
-def reaching(low: float, high: float) -> Callable[[Array], bool]:
-    return lambda y: low < np.abs(y).max() < high
-
-
-def shows_a_feature(y: Array) -> bool:
-    """Neighbours are more alike than noise would make them, and the two ends are level."""
-    return np.diff(y).var() < y.var() and abs(y[0] - y[-1]) < np.ptp(y) / 2
 
 
 def hierarchy(groups: int) -> Family:
@@ -223,5 +195,14 @@ _COUNTS = [
 
 FAMILIES = {
     family.name: family
-    for family in (*_PERIODS, *_LINES, *_DECAYS, *_BREAKS, *_CURVES, *_REGRESSIONS, *_COUNTS)
+    for family in (
+        *_PERIODS,
+        *_LINES,
+        *_DECAYS,
+        *_BREAKS,
+        *_CURVES,
+        *_REGRESSIONS,
+        *_COUNTS,
+        *APPLIED,
+    )
 }

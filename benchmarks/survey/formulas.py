@@ -6,7 +6,7 @@ from types import CodeType
 
 import numpy as np
 from numpy.typing import NDArray
-from scipy.special import erf
+from scipy.special import erf, erfc, wofz
 
 Array = NDArray[np.float64]
 Values = Mapping[str, float | Array]
@@ -14,6 +14,8 @@ Values = Mapping[str, float | Array]
 _AS_IN_NUMPY = ("exp", "log", "log10", "sqrt", "abs", "sin", "cos", "tanh", "pi")
 _NAMES = {name: getattr(np, name) for name in _AS_IN_NUMPY} | {
     "erf": erf,
+    "erfc": erfc,
+    "voigt_k": lambda a, b: wofz(a + 1j * b).real,
     "min": np.minimum,
     "max": np.maximum,
     "step": lambda x: np.heaviside(x, 1.0),
