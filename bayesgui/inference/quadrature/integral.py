@@ -42,8 +42,8 @@ def _attempts(
         most = min(QUICK_NODES if len(every) > 1 else MOST_IN_LINE, affordable)
         if len(every) == 1 or first_size(space, centres[0], demand) <= most:
             yield on_aligned(space, centres[0], every, demand, most)
-        if len(every) > 1:
-            yield along_ridges(space, centres[0], demand, RIDGE_NODES)
+        if len(every) > 1 and (ridges := along_ridges(space, centres[0], demand, RIDGE_NODES)):
+            yield ridges
     yield on_panels(space, centres, every, demand, breaks, landmarks, PANEL_WORK)
 
 

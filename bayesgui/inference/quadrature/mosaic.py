@@ -3,14 +3,14 @@
 import math
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
-from functools import reduce
+from functools import cached_property, reduce
 
 import numpy as np
 
 from bayesgui.inference.coordinates import Space
 from bayesgui.inference.quadrature.derived import derived_distribution
 from bayesgui.inference.quadrature.integrated import Integrated, stratified
-from bayesgui.inference.quadrature.marginal import mean_and_sd, panel_marginal
+from bayesgui.inference.quadrature.marginal import Spread, mean_and_sd, panel_marginal
 from bayesgui.inference.quadrature.mesh import Mesh
 from bayesgui.inference.quadrature.panels import Panels
 from bayesgui.inference.quadrature.slab import Slab
@@ -21,8 +21,8 @@ from bayesgui.model.formula.expression import Array, Node
 
 IN_PANEL, IN_PLANE = 24, 300_000  # nodes of a plane, at most: across each panel, and in all
 TWO_POINTS = 0.5 + np.array([-1, 1]) / math.sqrt(12)  # with the variance of an even spread over 1
-FEW_PANELS, QUARTERS = 200, np.array([0.25, 0.5, 0.75])
-SLIGHT = 1e-9  # bounds the mass of the nodes that are not among the weighted points
+FEW_PANELS, QUARTERS = 200, np.array([0.25, 0.5, 0.75])  # so few are cut there, to add up slabs
+POINTS = 500_000  # weighted ones, at most, that stand for the nodes of several slabs
 
 
 class Mosaic(Integrated):
@@ -45,7 +45,7 @@ class Mosaic(Integrated):
 
     def marginal(self, index: int, moments: int, tail: float) -> Distribution:
         i = self._varied.index(index)
-        axis, values, masses = self._joined(i), [], []
+        axis = self._joined(i)
         if len(self._meshes) > 1 and not axis.breaks.level and axis.widths.size < FEW_PANELS:
             # A sum of curves is rougher than any one of them.
             axis = axis.with_edges(axis.at(QUARTERS).ravel())
@@ -54,24 +54,16 @@ class Mosaic(Integrated):
             own, mass = mesh.panels[i], _summed_to(mesh.mass, (i,))
             inside = own.covers(axis.nodes)
             density[inside] += own.read(mass / own.weights, axis.nodes[inside])
-            values.append(own.at(TWO_POINTS).ravel() if own.breaks.level else own.nodes)
-            masses.append(mass.repeat(2) / 2 if own.breaks.level else mass)
-        spread = mean_and_sd(np.concatenate(values), np.concatenate(masses), moments)
+        spread = self._spread(i, moments)
         return panel_marginal(axis, density, self.space.coordinates[index].bounds, spread, tail)
 
     def derived(self, formula: Node, tails: Tails, tail: float) -> Distribution:
         return derived_distribution(formula, self.space, self._meshes, tails, tail)
 
     def weighted_points(self) -> tuple[list[Array], Array]:
-        total = sum(mesh.mass.size for mesh in self._meshes)
-        if len(self._meshes) == 1:
-            return list(np.ix_(*(a.nodes for a in self._meshes[0].panels))), self._meshes[0].mass
-        points, weights = [], []
-        for mesh in self._meshes:
-            kept = np.nonzero(mesh.mass > SLIGHT / total)
-            points.append([axis.nodes[n] for axis, n in zip(mesh.panels, kept, strict=True)])
-            weights.append(mesh.mass[kept])
-        return list(np.concatenate(points, axis=1)), np.concatenate(weights)
+        if len(self._meshes) > 1:
+            return self._thinned
+        return list(np.ix_(*(a.nodes for a in self._meshes[0].panels))), self._meshes[0].mass
 
     def draws(self, count: int, generator: np.random.Generator) -> Array:
         strata = stratified(count, generator)
@@ -103,6 +95,30 @@ class Mosaic(Integrated):
         shares = np.convolve(np.diff(fractions), [0.5, 0.5])
         mass = density * np.outer(*(np.outer(axis.widths, shares) for axis in axes))
         return Plane(rows, np.broadcast_to(across, density.shape), np.log(density), mass)
+
+    @cached_property
+    def _thinned(self) -> tuple[list[Array], Array]:
+        """Of the light nodes, every so many stand for the rest. Those far out count as heavier."""
+        spreads = [self._spread(i, 2) for i in range(len(self._varied))]
+        points, weights = [], []
+        for mesh in self._meshes:
+            pairs = zip(np.ix_(*(axis.nodes for axis in mesh.panels)), spreads, strict=True)
+            reach = sum(((x - (mean or 0)) / (sd or math.inf)) ** 2 for x, (mean, sd) in pairs)
+            chance = np.minimum(mesh.mass * (1 + reach) * (POINTS / (1 + len(spreads))), 1).ravel()
+            kept = np.flatnonzero(np.diff(np.rint(chance.cumsum()), prepend=0))
+            places = np.unravel_index(kept, mesh.mass.shape)
+            points.append([axis.nodes[n] for axis, n in zip(mesh.panels, places, strict=True)])
+            weights.append(mesh.mass[places] / chance[kept])
+        joined = np.concatenate(weights)
+        return list(np.concatenate(points, axis=1)), joined / joined.sum()
+
+    def _spread(self, i: int, moments: int) -> Spread:
+        values, masses = [], []
+        for mesh in self._meshes:
+            axis, mass = mesh.panels[i], _summed_to(mesh.mass, (i,))
+            values.append(axis.at(TWO_POINTS).ravel() if axis.breaks.level else axis.nodes)
+            masses.append(mass.repeat(2) / 2 if axis.breaks.level else mass)
+        return mean_and_sd(np.concatenate(values), np.concatenate(masses), moments)
 
     def _joined(self, i: int) -> Panels:
         """With the edges of every slab."""

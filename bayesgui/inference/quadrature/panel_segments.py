@@ -13,7 +13,7 @@ from bayesgui.model.formula.expression import Array
 SEGMENTS, PER_PANEL = 600_000, (8, 800)  # aimed at; and the fewest and the most in a panel
 USUAL_PER_PANEL, MOST_LINES = 64, 64  # segments, before lines are added; and lines in a panel
 SLIGHT = 1e-8  # of the heaviest line, times the smallest tail: a lighter one is dropped
-KNOTS, REACH = 400, 2  # of each kind in a table; and those each way that make a density
+KNOTS, REACH = 400, 3  # of each kind in a table; and those each way that make a density
 
 
 def panel_segments(

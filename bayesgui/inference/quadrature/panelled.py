@@ -13,7 +13,13 @@ import numpy as np
 
 from bayesgui.inference.coordinates import TOO_SHARP, Centre, Space
 from bayesgui.inference.quadrature.breaks import Breaks
-from bayesgui.inference.quadrature.demand import LAST_CUT, MOST_ROUNDS, UNFINISHED, Demand
+from bayesgui.inference.quadrature.demand import (
+    LAST_CUT,
+    MOST_ROUNDS,
+    TAIL_LEVERAGE,
+    UNFINISHED,
+    Demand,
+)
 from bayesgui.inference.quadrature.layout import first_panels
 from bayesgui.inference.quadrature.mosaic import Mosaic
 from bayesgui.inference.quadrature.panels import GRADING, Panels
@@ -28,6 +34,11 @@ ROUGH_SHARE = 0.05  # of the work and the nodes, for a rough answer where a good
 REVIEW_WORK, REVIEW_NODE_WORK = 3e5, 200  # in multiplications: for a slab, and a node of an axis
 
 AIM = 1e-4
+QUOTED, NEAR, MOST_LEVERAGE = (
+    (0.05, 0.16, 0.5),
+    0.003,
+    30,
+)  # usual quantiles, and what is about them
 SETTLING = (1, 2.5)  # the errors to refine toward: the second if the first costs too much
 LEFT_OUT = 3  # times the depth asked for, since the estimate of what lies beyond an end is generous
 EMPTY = 1e-2  # of that depth: panels that could hold no more are merged, or dropped at an end
@@ -196,6 +207,13 @@ class _Review:
         mass = np.bincount(place, mass).astype(float)
         leverage, middle, width = self._demand.weigh(self._varied[i], values, mass, 1)
         self._spreads.append((middle, width))
+        # Where the density is low at a quantile, a little mass moves it a long way.
+        below, levels = mass.cumsum() - mass / 2, np.array([self._demand.tail, *QUOTED])
+        for level in np.append(levels, 1 - levels).tolist():
+            low, high = np.interp((level - NEAR, level + NEAR), below, values)
+            near = slice(*below.searchsorted((level - NEAR, level + NEAR)))
+            lever = min(TAIL_LEVERAGE * (high - low) / (2 * NEAR * width), MOST_LEVERAGE)
+            leverage[near] = np.maximum(leverage[near], lever)
         return np.split(leverage[place], np.cumsum([axis.size for axis in axes[:-1]]))
 
     def _left_out(self, n: int, density: Array, length: float, leverage: float) -> Array:

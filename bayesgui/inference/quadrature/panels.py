@@ -96,7 +96,7 @@ class Panels:
         """(..., panels): the error in each one's mass."""
         density = self.by_panel(np.maximum(density, TINY))
         if self.breaks.level:
-            return density[..., 0] * self.widths * self._broken
+            return np.where(self._broken, self._masses(density), 0)
         direct, logged = self._last_terms(density, np.log(density))
         direct = np.minimum(direct, 1)
         last = np.minimum(direct, logged)
@@ -114,6 +114,9 @@ class Panels:
             count = np.subtract(*self._inner_breaks)
             return np.asarray(np.minimum(PER_BREAK * count**2, MOST_HIDDEN) * near * self.widths)
         last = np.minimum(*self._last_terms(density, np.log(density)))
+        # Among many jumps, the last two terms can be small by chance.
+        earlier = np.abs(np.log(density) @ _rule(self.order)[2][:, -5:-2]).sum(axis=1) / 2
+        last = np.where(self._broken, np.maximum(last, np.minimum(earlier, UNRESOLVED)), last)
         unresolved = BROKEN if self.breaks.slanted else HIDDEN
         error = np.where(
             last > UNRESOLVED, unresolved, np.where(self._broken, BROKEN, SHAPE) * last

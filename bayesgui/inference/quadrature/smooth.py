@@ -66,13 +66,16 @@ def first_size(space: Space, centre: Centre, demand: Demand) -> int:
     return math.prod(_first_axis(space, centre, k, demand).size for k in range(len(centre.u)))
 
 
-def along_ridges(space: Space, centre: Centre, demand: Demand, most: int) -> MeshedPosterior:
+def along_ridges(space: Space, centre: Centre, demand: Demand, most: int) -> MeshedPosterior | None:
+    """None as soon as one parameter's mesh fails, unless it is for an end that stays open."""
     parts = []
     for outer in range(len(centre.u)):
         axes = [MeshAxis(0.0, 1.0, RIDGE_STEP).spanning(-RIDGE_REACH, RIDGE_REACH)] * len(centre.u)
         axes[outer] = _first_axis(space, replace(centre, conditional_sd=centre.sd), outer, demand)
         build = partial(ridge_mesh, space, centre=centre, outer=outer)
         parts.append(_refined(space, axes, demand, most, RIDGE_OPERATIONS, build))
+        if not parts[-1].converged and not any(part.open_ends for part in parts):
+            return None
     open_ends = set().union(*(part.open_ends for part in parts))
     return MeshedPosterior(
         space, max(p.error for p in parts), open_ends, [p.meshes[0] for p in parts]
