@@ -14,7 +14,7 @@ from bayesgui.inference.coordinates import Space
 from bayesgui.inference.quadrature.interpolation import refine
 from bayesgui.inference.quadrature.marginal import mean_and_sd
 from bayesgui.inference.quadrature.mesh import Mesh
-from bayesgui.inference.quadrature.panel_segments import panel_segments, table_by_mass
+from bayesgui.inference.quadrature.panel_segments import by_blocks, panel_segments, table_by_mass
 from bayesgui.inference.summaries.distribution import (
     CORE,
     EVEN_WIDTHS,
@@ -39,6 +39,7 @@ PINCHED = 6  # widths: a quotient whose whole range is less is bounded, as a fra
 LEAP = 1.2  # a greater step in the arctangent is one through a pole
 ONE_WAY = 0.999  # the net share of the change along an axis on which the formula never turns
 UNSETTLED = 2e-4  # the share of a moment on the faces of the mesh, above which it is not quoted
+MOST_NODES = 800_000  # among panels, beyond which a sample of the lines must do
 CONSTANT = 1e-11  # of its size: a formula that varies by less has no shape to follow
 # With these, a formula can have finer detail than the mesh.
 _DETAILED = {"step", "abs", "sqrt", "min", "max", "atan2", "log", "sin", "cos", "/"}
@@ -52,7 +53,9 @@ def derived_distribution(
     meshes = [
         _projected(m, [name in names_in(formula) for name in space.target.names]) for m in meshes
     ]
-    panels = meshes[0].panels
+    panels, whole = meshes[0].panels, meshes
+    if crowded := bool(panels) and sum(mesh.mass.size for mesh in meshes) > MOST_NODES:
+        meshes = [by_blocks(mesh) for mesh in meshes]
 
     def compute(u: list[Array]) -> list[Array]:
         values = [c.place(each)[0] for c, each in zip(space.coordinates, u, strict=True)]
@@ -72,15 +75,22 @@ def derived_distribution(
     switches = not operations.isdisjoint(("min", "max"))
     # A fraction or a cosine takes every value near the place where it is 0/0.
     pinched = bool(below) and np.ptp(coarse[weights > 1e-9]) < PINCHED * width
+    pole = crosses_zero(below, nodal)
+    # Panels can be so far apart that a leap between them is no sign of a pole.
+    leaps = stepped or (bool(panels) and not pole)
     pieces, stop = [], 0
-    for mesh in meshes:
+    # A far value counts for more than its mass, where lines must be left out.
+    squares = (coarse - middle) ** 2 if crowded else None
+    interest = None if squares is None else 1 + squares / (squares @ weights + 1e-300)
+    for mesh, full in zip(meshes, whole, strict=True):
         own, shape = slice(stop, stop := stop + mesh.mass.size), mesh.mass.shape
         angles = np.arctan((coarse[own] - middle) / width).reshape(shape)
-        axis, turns = _steepest_axis(angles, weights[own].reshape(shape), stepped)
+        axis, turns = _steepest_axis(angles, weights[own].reshape(shape), leaps)
         waves = not operations.isdisjoint(("sin", "cos")) and any(turns)
         rough = bool(turns[axis] or stepped or switches or waves or pinched or panels)
         if panels:
-            ends, mass = panel_segments(space, mesh, axis, tail, len(meshes))
+            thinning = None if interest is None else interest[own].reshape(shape)
+            ends, mass = panel_segments(space, full, axis, tail, len(meshes), thinning)
         else:
             ends, mass = _segments(_nudged(mesh), mesh.mass, axis, tail, rough, weave=switches)
         values = np.broadcast_to(compute(ends)[0], (len(mass), mass.shape[1] + 1))
@@ -93,10 +103,11 @@ def derived_distribution(
         raise InputError("is too large to compute for most of the posterior.")
     first, second, mass = first[keep], second[keep], mass[keep] / mass[keep].sum()
     moments = tails.moments((program(*tails.values)[0] + 0 * tails.values[0] - middle) / width)
-    moments *= not crosses_zero(below, nodal)
-    faces = np.concatenate([_faces(space, mesh, meshes).ravel() for mesh in meshes])
-    moments = min(moments, _settled_moments((coarse - middle) / width, weights, faces))
-    if (rough and operations & _DETAILED) or any(each.breaks.level for each in panels):
+    moments *= not pole
+    if not crowded:
+        faces = np.concatenate([_faces(space, each, meshes).ravel() for each in meshes])
+        moments = min(moments, _settled_moments((coarse - middle) / width, weights, faces))
+    if (rough and operations & _DETAILED) or crowded or any(a.breaks.level for a in panels):
         mean, sd = mean_and_sd((first + second) / 2, mass, moments)
     else:
         mean, sd = mean_and_sd(coarse, weights, moments)
@@ -165,23 +176,23 @@ def _nudged(mesh: Mesh) -> list[Array]:
 def _faces(space: Space, mesh: Mesh, meshes: Sequence[Mesh]) -> np.ndarray:
     """Marks the nodes beyond which there is more of the posterior, and no mesh."""
     faces = np.zeros(mesh.mass.shape, bool)
-    varied = [c for c, u in zip(space.coordinates, mesh.u, strict=True) if u.size > 1]
+    bounds = [c.bounds for c, u in zip(space.coordinates, mesh.u, strict=True) if u.size > 1]
     for k, end in product(range(faces.ndim), (0, -1)):
         outermost = True
         if mesh.panels:
             edges = [each.panels[k].edges[end] for each in meshes]
-            outermost = mesh.panels[k].edges[end] == sorted(edges)[end] != varied[k].bounds[end]
+            outermost = mesh.panels[k].edges[end] == sorted(edges)[end] != bounds[k][end]
         np.moveaxis(faces, k, 0)[end] |= outermost
     return faces
 
 
-def _steepest_axis(values: Array, mass: Array, stepped: bool) -> tuple[int, list[bool]]:
+def _steepest_axis(values: Array, mass: Array, leaps: bool) -> tuple[int, list[bool]]:
     """The axis, and for every axis whether the values both rise and fall along it."""
     steps = [np.diff(values, axis=k) for k in range(mass.ndim)]
     changes = [step * np.delete(mass, 0, axis=k) for k, step in enumerate(steps)]
     # A line that leaps through a pole is a bad one, but a step is best crossed head on.
     merits = [
-        (np.abs(change) * np.where(stepped | (np.abs(step) < LEAP), 1, -1)).sum()
+        (np.abs(change) * np.where(leaps | (np.abs(step) < LEAP), 1, -1)).sum()
         for step, change in zip(steps, changes, strict=True)
     ]
     return int(np.argmax(merits)), [abs(c.sum()) < ONE_WAY * np.abs(c).sum() for c in changes]

@@ -12,6 +12,7 @@ from bayesgui.inference.quadrature.derived import derived_distribution
 from bayesgui.inference.quadrature.integrated import Integrated, stratified
 from bayesgui.inference.quadrature.marginal import Spread, mean_and_sd, panel_marginal
 from bayesgui.inference.quadrature.mesh import Mesh
+from bayesgui.inference.quadrature.panel_segments import one_in
 from bayesgui.inference.quadrature.panels import Panels
 from bayesgui.inference.quadrature.slab import Slab
 from bayesgui.inference.summaries.distribution import Distribution
@@ -105,7 +106,7 @@ class Mosaic(Integrated):
             pairs = zip(np.ix_(*(axis.nodes for axis in mesh.panels)), spreads, strict=True)
             reach = sum(((x - (mean or 0)) / (sd or math.inf)) ** 2 for x, (mean, sd) in pairs)
             chance = np.minimum(mesh.mass * (1 + reach) * (POINTS / (1 + len(spreads))), 1).ravel()
-            kept = np.flatnonzero(np.diff(np.rint(chance.cumsum()), prepend=0))
+            kept = one_in(chance)
             places = np.unravel_index(kept, mesh.mass.shape)
             points.append([axis.nodes[n] for axis, n in zip(mesh.panels, places, strict=True)])
             weights.append(mesh.mass[places] / chance[kept])

@@ -119,6 +119,15 @@ def test_what_is_read_from_a_change_point(rows):
     assert_in_cells(held, x, np.exp(log_held - log_held.max()))
 
 
+@pytest.mark.parametrize(("rows", "rise"), [(20, 30), (300, 0)])
+def test_a_formula_of_all_three_follows_the_one_that_rules_it(rows, rise):
+    derived = {"day": "t + 1e-9 * a * b", "rate": "a + 1e-12 * b * t"}
+    result, x, log_mass, (a, _) = change_point(rows, rise, derived)
+    weights = np.exp(log_mass - log_mass.max())
+    assert_in_cells(result.marginals["day"], x, weights, 5e-3)
+    assert_mixture(result.marginals["rate"], weights, a, 5e-3)
+
+
 @pytest.mark.parametrize(
     ("formula", "shape"),
     [
