@@ -33,6 +33,8 @@ def find_breaks(space: Space, held: Mapping[int, float]) -> dict[int, Breaks]:
     other such parameter has a place."""
     target, problem = space.target, space.target.problem
     switches, total = _switches(problem.log_likelihood), problem.log_likelihood + target.jeffreys
+    if all(names.isdisjoint(target.names) for names in switches.values()):
+        return {}
     constants = problem.constants | {target.names[k]: value for k, value in held.items()}
     free = {name: k for k, name in enumerate(target.names) if k not in held}
     found = {}

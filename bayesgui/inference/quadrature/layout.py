@@ -17,7 +17,7 @@ ABOUT_MODE = np.array([-0.5, 0.5, -1.5, 1.5])  # their edges, in such widths
 BESIDE_MODE = np.arange(-2, 2)  # or the breaks that serve, where the density is level between them
 EVEN_PANELS = {1: 128, 2: 24, 3: 12}  # by dimension: along an axis with breaks, or with many modes
 FEW_PANELS = 4  # serve for many modes, where another axis has the landmarks
-LANDMARKS_IN_PANEL, STRETCH_GAP = 5, 4  # a gap so many times its neighbour parts two stretches
+LANDMARKS_IN_PANEL, STRETCH_GAP = 5, 4  # a gap so many times those beside it parts two stretches
 TAIL_GRADING = 4  # the ratio of distances across one panel in a heavy tail
 
 
@@ -39,7 +39,10 @@ def first_panels(
         ]
         edges = np.append(places[:: places.size // even + 1], places[-1:])
         if len(landmarks.get(k, ())) > 1:
-            edges = np.append(edges, _snapped(_along(landmarks[k]), own))
+            along = _along(landmarks[k])
+            # A slanted break gives landmarks to every axis that it crosses, and needs none of them.
+            along = along[:: 1 + own.slanted * (along.size // even)]
+            edges = np.append(edges, _snapped(along, own))
         elif (np.abs(tops - tops[0]) > spans + spans[0]).sum() > 1:
             # Among many modes, more may hide in the valleys.
             low, high = np.where(np.isfinite(bounds), bounds, (tops.min(), tops.max()))
@@ -78,8 +81,9 @@ def _about_modes(edges: Array, tops: Array, spans: Array, bounds: Array) -> Arra
 def _along(landmarks: Array) -> Array:
     """Edges that take in each stretch of landmarks, a few to a panel."""
     gaps = np.diff(landmarks)
-    beside = np.pad(gaps, 1, constant_values=np.inf)
-    parted = np.flatnonzero(gaps > STRETCH_GAP * np.minimum(beside[:-2], beside[2:])) + 1
+    padded = np.pad(gaps, 2, constant_values=np.inf)
+    widest = np.maximum(padded[:-1], padded[1:])  # of each two gaps
+    parted = np.flatnonzero(gaps > STRETCH_GAP * np.minimum(widest[:-3], widest[3:])) + 1
     edges = []
     for stretch in np.split(landmarks, parted):
         if stretch.size > 1:
