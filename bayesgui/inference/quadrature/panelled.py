@@ -43,7 +43,7 @@ SETTLING = (1, 2.5)  # the errors to refine toward: the second if the first cost
 LEFT_OUT = 3  # times the depth asked for, since the estimate of what lies beyond an end is generous
 EMPTY = 1e-2  # of that depth: panels that could hold no more are merged, or dropped at an end
 WAITING = 1e-3  # of the worst panel's error: a smaller one may be only its echo, and can wait
-MISMATCH, BROKEN_MISMATCH = 1.1, 1e3  # between two slabs, when one has lost the other's ridge
+MISMATCH, BROKEN_MISMATCH = 1.02, 1e3  # between two slabs, when one has lost the other's ridge
 
 Plan = list[Slab | tuple[Sequence[Panels], Core | None]]  # each slab as it is, or what it is to be
 

@@ -195,6 +195,36 @@ def test_a_faint_line_anywhere_in_a_long_spectrum():
     assert_mixture(result.marginals["A"], weights, heights)
 
 
+def test_a_faint_line_among_counts():
+    """Unlike a sum of squares, this is only nearly a sum of a few terms in the height."""
+    x, heights, places = np.arange(240.0), np.linspace(0, 12, 601), np.linspace(0, 239, 4781)
+    y = np.random.default_rng(4).poisson(1 + 2.5 * np.exp(-((x - 70) ** 2) / 4))
+    parameters = {"A": between(0, 12), "m": between(0, 239)}
+    result = integrated(project("1 + A * exp(-(x - m)^2 / 4)", parameters, x=x, y=y))
+
+    def log_density(a, m):
+        total = np.zeros((a.size, m.size))
+        for at, count in zip(x, y, strict=True):
+            near = slice(*m[0].searchsorted([at - 9, at + 9]))
+            line = a * np.exp(-((at - m[:, near]) ** 2) / 4)
+            total[:, near] += count * np.log1p(line) - line
+        return total
+
+    assert_matches_grid(result, "Am", brute_force(log_density, heights, places))
+
+
+@np.errstate(all="ignore")
+def test_a_thin_ridge_is_not_lost_between_slabs():
+    """A ring is followed both ways from one place, so a slab meets its second arc late."""
+    parameters = {"a": between(-3, 3), "b": between(-3, 3)}
+    question = project("a^2 + b^2", parameters, "gaussian", y=[4], error=[0.004])
+    space = Space(Target(formulate(question)), np.array([1.4, 1.4]))
+    centres = centres_from(space, np.zeros((1, 2)))
+    found = on_panels(space, centres, range(2), Demand(0.025, [2, 2]), {}, {}, 2.5e9)
+    assert found.converged
+    assert found.log_total == pytest.approx(np.log(np.pi * np.sqrt(2 * np.pi)), abs=2e-3)
+
+
 def test_a_pole_on_a_bound_beside_a_step():
     x, y = np.arange(12.0), np.array([0, 0, 0, 0, 0, 1, 0, 2, 1, 3, 0, 2])
     parameters = {"b": {"prior": "gamma(shape=0.5, rate=1)"}, "t": between(0, 11)}
