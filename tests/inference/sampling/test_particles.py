@@ -69,3 +69,11 @@ def test_too_little_work_says_not_converged(monkeypatch):
     free = {n: {"min": -3, "max": 3} for n in "abcd"}
     ring = project(["a^2 + b^2", "c^2 + d^2"], free, "gaussian", width="1e-5", y=[4, 4])
     assert "not-converged" in kinds(solve(ring))
+
+
+@pytest.mark.parametrize("seed", range(4))
+def test_a_quoted_limit_is_good_to_three_parts_in_a_thousand(seed):
+    question = project(list("abcd"), dict.fromkeys("abcd", POSITIVE), level=0.95, y=[0, 3, 9, 5])
+    found = solve(question.with_report(seed=seed)).marginals["a"]
+    assert found.quantile(0.95) == pytest.approx(np.log(20), rel=0.003)
+    assert found.errors(0.95)["upper"] < 0.002 * np.log(20)
