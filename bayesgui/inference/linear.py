@@ -16,6 +16,7 @@ from bayesgui.inference.target import Target
 from bayesgui.model.formula.expression import Array, Node, derivative
 
 FAINT = 1e-30  # a wave's amplitude at the point of reference: nothing, but with a phase
+HOPELESS = -1e9  # a log likelihood from which a step keeps few digits
 PIVOT = 1e-13  # of a parameter's own curvature: the least that others can leave it
 PINNED = 1e12  # times its own curvature, which holds a parameter on its bound
 STEPS = 3  # of Fisher's scoring, where the likelihood is not quadratic
@@ -63,11 +64,18 @@ class Linear:
         self.indices = self.straight + [k for w in self.waves for k in (w.amplitude, w.phase)]
 
     def local(self, points: Array) -> Local:
-        """About `points`, less their waves."""
+        """About `points`, less their waves. Those of the result may differ in the linear ones."""
         target, k, n = self.target, len(self.indices), len(self.straight)
         points = points.copy()
         points[:, [wave.amplitude for wave in self.waves]] = FAINT
         packed = target.each(self._outputs, list(points.T)).T
+        if self.structure.gaussian and (far := np.flatnonzero(~(packed[0] > HOPELESS))).size:
+            # A step from an amplitude of 1e27 would lose every digit. One from zero may not.
+            fresh = points[far]
+            fresh[:, self.straight] = np.clip(0, *target.inside)[self.straight]
+            again = target.each(self._outputs, list(fresh.T)).T
+            better = again[0] > np.fmax(packed[0, far], -np.inf)
+            points[far[better]], packed[:, far[better]] = fresh[better], again[:, better]
         gradient, rates = packed[1 : 1 + k].copy(), list(packed[1 + k : 1 + k + len(self.waves)])
         curvature = packed[1 + k + len(rates) :][_triangle(k)]
         for j, rate in zip(range(n + 1, k, 2), rates, strict=True):

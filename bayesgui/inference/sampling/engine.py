@@ -23,7 +23,6 @@ from bayesgui.model.formula.expression import Array, Node, symbol
 ENDLESS = math.log(1e-4)  # the mass per decade, beside the centre's, of a tail that is refused
 # The standard errors aimed at: of a mean or an sd, in sds; of a limit, in itself.
 MOMENT_AIM, FINE_AIM, LIMIT_AIM = 0.01, 4e-4, 1.3e-3
-POLISHING = 0.99  # the progress shown meanwhile
 
 
 def by_particles(
@@ -32,21 +31,21 @@ def by_particles(
     """With `rough`, unfinished results come first. `fine` aims at the accuracy of quadrature."""
     # Sampling cannot weigh a tail that far out, so the rays' own estimate decides.
     tails.refuse_if_above(ENDLESS)
-    result, described, space = start, None, sampler.space
-    for drawn in sampler.stages():
-        if drawn.progress < 1 and not rough:
-            continue
-        if drawn.u is not described:
+    space, result, described, judged = sampler.space, start, None, None
+
+    def shortfall(drawn: Sample) -> float:
+        nonlocal result, described, judged
+        if judged is None:
             result, described = _described(start, space, tails, drawn, wanted), drawn.u
-        if drawn.progress < 1:
+            judged = result, {name: limit_kind(result, name) for name in result.marginals}
+        return _shortfall(*judged, space, drawn, fine)
+
+    for drawn in sampler.stages(shortfall):
+        # Once the draws are only being polished, the picture would not change.
+        if drawn.u is not described and (drawn.progress == 1 or (rough and not judged)):
+            result, described = _described(start, space, tails, drawn, wanted), drawn.u
+        if drawn.progress == 1 or rough:
             yield replace(result, progress=drawn.progress)
-    first, limits = drawn, {name: limit_kind(result, name) for name in result.marginals}
-    while drawn.converged:
-        if not (more := sampler.extended(_shortfall(result, limits, space, drawn, fine))):
-            break
-        yield replace(result, progress=POLISHING)
-        drawn = more
-    yield result if drawn is first else _described(start, space, tails, drawn, wanted)
 
 
 def _shortfall(

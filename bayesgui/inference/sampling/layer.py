@@ -20,7 +20,7 @@ MAJOR, MOST_MAJOR = 0.003, 24  # the share of the mass from which a mode's compo
 FAINTEST, MOST_FAINT = 1e-12, 12  # those of the lesser modes are kept as they are
 BUDS, BUD_SHARE, FIT_ROUNDS = 4, 0.25, 3  # the components added in a round of adapting
 MOST_COMPONENTS, MOST_WARM = 40, 12
-FITTED_POINTS, CLIPPED = 3000, 6  # a fit takes this many draws, and levels this many top weights
+FITTED_POINTS, CLIPPED = 4000, 6  # a fit takes this many draws, and levels this many top weights
 TEMPERED_COMPONENTS, TEMPERED_FIT_ROUNDS, TEMPERED_SHARE = 20, 6, 0.6
 # The least share of each kind of part. The rest goes to those that explain the draws.
 FLOORS = {"cold": 0.1, "warm": 0.15, "reference": 0.04, "faint": 0.05, "comb": 0.05}
@@ -149,7 +149,11 @@ def _refitted(
 
 def _thinned(u: Array, weights: Array, generator: np.random.Generator) -> tuple[Array, Array]:
     """Fewer draws that say the same: a light one is kept by chance, with the weight of many."""
-    weights = np.minimum(weights, np.partition(weights, -CLIPPED)[-CLIPPED])
+    # Where few draws count, more are levelled: Koblents and Míguez, Stat. Comput. 25, 407 (2015).
+    clipped = int(
+        np.clip(CLIPPED * FITTED_POINTS * (weights @ weights), CLIPPED, weights.size / 50)
+    )
+    weights = np.minimum(weights, np.partition(weights, -clipped)[-clipped])
     least = weights.sum() / FITTED_POINTS
     rows = np.flatnonzero(weights > least * generator.random(weights.size))
     weights = np.maximum(weights[rows], least)

@@ -1,7 +1,7 @@
 """Importance sampling from a proposal that starts at the known modes, and adapts."""
 
 import math
-from collections.abc import Generator, Iterator, Sequence
+from collections.abc import Callable, Generator, Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 
@@ -14,6 +14,7 @@ from bayesgui.inference.sampling.replicates import error_of_sum
 from bayesgui.inference.sampling.tempering import temper
 from bayesgui.inference.search.audit import rugged
 from bayesgui.inference.search.maxima import Maxima
+from bayesgui.inference.structure import structure_of
 from bayesgui.model.formula.expression import Array
 
 BATCH, LARGEST_BATCH = 4096, 65_536  # draws at a time
@@ -21,7 +22,9 @@ WANTED, NEEDED = 20_000, 1000  # effective draws: aimed at, and the least that i
 MOST_OPERATIONS, LEAST_BUDGET, MOST_NUMBERS = 1.5e8, 5 * BATCH, 6e7  # the last is for memory
 OVERSHOOT, GROWTH = 1.08, 4  # more draws: times those missing, and at most times those so far
 HEAVY = 0.01  # no trusted draw has this share of the weight
-FREAK, RESTARTS = 0.12, 3  # a draw with this share of the squared weights sends it back to adapt
+# A draw with this share of the weights, and of their squares, sends it back to adapt.
+FREAK, FREAK_SHARE, RESTARTS = 0.002, 0.12, 3
+SCANNABLE = 2  # with more shapes than this, several modes suggest others that no scan crosses
 GOOD, ADAPTED = 0.2, 0.5  # effective shares that need no tempering, and no more adapting
 GUARDED = 0.05  # and that of the warmed posterior, below which something may lie unseen
 FIRST_ROUNDS, ROUNDS = 3, 6  # of adapting: before tempering is thought of, and after
@@ -69,13 +72,18 @@ class Sampler:
         self._proposal = Proposal(maxima, space, centres, self._generator)
         self._wanted, self._tempered_mass = report.draws or WANTED, -math.inf
         self._is_plain = len(centres) == 1 and not rugged(maxima) and not maxima.is_thin
+        shapes = structure_of(space.target.problem).shapes
+        self._is_tangled = len(centres) > 1 and len(shapes) > SCANNABLE
         self._may_temper, self._spent = not maxima.is_thin, 0.0
         if not self._is_plain:
             self._proposal.lean_on_conditional(alone=maxima.is_thin)
         self._lattice, self._kept = self._proposal.lattice(), list[tuple[Array, Array]]()
 
-    def stages(self) -> Iterator[Sample]:
-        """Ever better samples. The last has a progress of 1."""
+    def stages(self, shortfall: Callable[[Sample], float]) -> Iterator[Sample]:
+        """Ever better samples. The last has a progress of 1.
+
+        `shortfall` says by what factor a sample that has the draws wanted must grow still.
+        """
         proposal, batch = self._proposal, self._trial(BATCH)
         yield Sample(proposal.unfolded(batch.u), batch.log_weights, FIRST_LOOK)
         if not (self._is_plain and self._is_good(batch)):
@@ -83,35 +91,25 @@ class Sampler:
                 proposal.lean_on_conditional(alone=False)
                 batch = self._trial(BATCH) if proposal.outer else batch
             batch = self._adapted(batch, FIRST_ROUNDS)
-            if batch.efficiency < GOOD:
+            if batch.efficiency < GOOD or self._is_tangled:
                 batch = yield from self._with_tempering(batch)
         for restarts in reversed(range(RESTARTS + 1)):
             self._lattice, self._kept = proposal.lattice(), []
             count = min(self._wanted / batch.efficiency / 2, 8 * BATCH)
             while count:
                 batch, total = self._more(count), self._total()
-                freak = batch.log_weights.max() == total.log_weights.max()
-                if (
-                    restarts
-                    and self._spent < ADAPTING_OPERATIONS
-                    and freak
-                    and total.weights.max() ** 2 * total.effective > FREAK
-                ):
+                top = total.weights.max() * (batch.log_weights.max() == total.log_weights.max())
+                freak = top > FREAK and top**2 * total.effective > FREAK_SHARE
+                if freak and restarts and self._spent < (1 + (top > HEAVY)) * ADAPTING_OPERATIONS:
                     break
-                if count := self._missing(self._wanted / total.effective):
+                factor = self._wanted / total.effective
+                if count := self._missing(factor if factor > 1 else shortfall(total)):
                     done = len(total.u) / (len(total.u) + count)
                     yield replace(total, progress=FIRST_LOOK + ADAPTING + DRAWING * done)
             else:
                 break
             batch = yield from self._with_tempering(batch)
         yield self._finished()
-
-    def extended(self, factor: float) -> Sample | None:
-        """With up to `factor` times the draws. None if no more can be afforded."""
-        if not (count := self._missing(factor)):
-            return None
-        self._more(count)
-        return self._finished()
 
     def _is_good(self, batch: Batch) -> bool:
         warmed = [self._proposal.warmed(batch, layer) for layer in self._proposal.layers]
@@ -122,7 +120,9 @@ class Sampler:
         history = [batch.efficiency]
         for turn in range(rounds):
             self._proposal.adapt(batch, may_drop=turn > 0 or self._is_good(batch))
-            batch = self._trial(BATCH * (1 if batch.efficiency > GOOD else 2))
+            batch = self._trial(
+                BATCH * (1 if batch.efficiency > GOOD else 2 if self._proposal.cost > 400 else 4)
+            )
             history.append(batch.efficiency)
             stalled = turn > 1 and GOOD / 4 < history[-1] < STALLED * history[-3]
             if self._is_good(batch) or stalled or (turn and self._spent > ADAPTING_OPERATIONS):
@@ -176,8 +176,9 @@ class Sampler:
         return min(max((OVERSHOOT * factor - 1) * drawn, BATCH), GROWTH * drawn, most - drawn + 1)
 
     def _total(self) -> Sample:
-        u, log_weights = map(np.concatenate, zip(*self._kept, strict=True))
-        self._kept = [(u, log_weights)]
+        if len(self._kept) > 1:
+            u, log_weights = map(np.concatenate, zip(*self._kept, strict=True))
+            self._kept = [(u, log_weights)]
         return Sample(*self._kept[0])
 
     def _finished(self) -> Sample:
@@ -185,4 +186,5 @@ class Sampler:
         confirmed = total.converged and self._tempered_mass < total.log_mass + 1
         # One freak draw means no convergence, but it should not also wreck the rough answer.
         cap = total.log_mass + math.log(HEAVY * len(total.u))
-        return Sample(total.u, np.minimum(total.log_weights, cap), confirmed=confirmed)
+        u = total.u if confirmed else total.u.copy()  # a new array is described anew
+        return Sample(u, np.minimum(total.log_weights, cap), confirmed=confirmed)

@@ -10,7 +10,7 @@ from bayesgui.inference.search.images import mirrored, swapped, turned
 from bayesgui.inference.search.maxima import MAX_MODES, Maxima, climbed, find_maxima, off_bounds
 from bayesgui.inference.search.peak import inverse
 from bayesgui.inference.search.scans import NEGLIGIBLE, Scan, scan
-from bayesgui.inference.search.scatter import cloud, leaders, redrawn
+from bayesgui.inference.search.scatter import COMPARED, cloud, leaders, redrawn
 from bayesgui.inference.structure import structure_of
 from bayesgui.model.formula.expression import Array
 
@@ -20,7 +20,8 @@ RIVAL = 10  # a maximum within this of the best is scanned from as well
 # In operations: the longest scan, those from lesser maxima, one scatter, and a round's climbs.
 SCAN, LESSER_SCANS, SCATTER, CLIMBS = 2e8, 1e6, 4e5, 1e4
 SCATTERED, CLIMBED = (40, 3000), (3, MAX_MODES)  # the fewest and the most points
-MOST_LESSER, SCATTERS, LEADERS = 3, 3, 8
+MOST_LESSER, SCATTERS = 3, 6
+LEADERS, FEWEST_LEADERS = 0.1, 8  # of the climbs that can be afforded, those from random starts
 ROUGHLY, ROUGH_STEPS = 1e-3, 40  # how far a new start is climbed, unless it turns out the best
 DEEP = 25  # below the best, in log density: where a scan no longer shows any mass
 KNOWN = 1  # in squared sds: a start this near a maximum is that one
@@ -64,21 +65,25 @@ class _Audit:
 
     def run(self) -> Maxima:
         first, looked_at, scatters, lesser = self.maxima, -np.inf, SCATTERS, MOST_LESSER
+        fruitful = False
         tangled = len(self.structure.shapes) > 1 or not self.structure.concave
         for _ in range(ROUNDS):
             before, starts = self.maxima, [self._images()]
             if before.height > looked_at + HIGHER:
                 looked_at, self.scans, self.scanned = before.height, [], before.points[:1]
                 starts += self._scans(off_bounds(self.target, before.points[0]))
-                if tangled and scatters:
-                    starts.append(self._scatter())
-                    scatters -= 1
+                fruitful = True
             elif tangled and lesser and (seed := self._lesser()) is not None:
                 starts += self._scans(off_bounds(self.target, seed))
                 lesser -= 1
-            elif not starts[0].size:
+            # Random starts go on for as long as they turn up more.
+            if scatter := tangled and fruitful and scatters > 0:
+                starts.append(self._scatter())
+                scatters -= 1
+            if len(starts) == 1 and not starts[0].size:
                 break
             self._climb(np.concatenate(starts))
+            fruitful = scatter and _rivals(before) < _rivals(self.maxima) < MAX_MODES / 2
         same = np.array_equal(first.points, self.maxima.points)
         return replace(
             first if same else self.maxima,
@@ -132,7 +137,10 @@ class _Audit:
     def _scatter(self) -> Array:
         maxima, shapes = self.maxima, self.structure.shapes
         count = int(np.clip(SCATTER / self.target.cost, *SCATTERED))
-        centre, most, found = self.scans[0].origin, min(LEADERS, self.most), [maxima.points[:0]]
+        most = int(
+            np.clip(LEADERS * CLIMBS / self.target.cost, min(FEWEST_LEADERS, self.most), self.most)
+        )
+        centre, found = self.scans[0].origin, [maxima.points[:0]]
         if len(shapes) > 1:
             grids = {each.index: each.values for each in self.scans if each.index in shapes}
             points = redrawn(self.target, centre, grids, count, self.generator)
@@ -141,7 +149,9 @@ class _Audit:
             not self.structure.concave
             and (covariance := inverse(maxima.state.fisher[0])) is not None
         ):
-            points = np.clip(cloud(centre, covariance, count, self.generator), *self.target.inside)
+            points = np.clip(
+                cloud(centre, covariance, min(count, COMPARED), self.generator), *self.target.inside
+            )
             heights, columns = self.target.log_density(points), list(range(centre.size))
             found.append(leaders(points, heights, maxima.points, columns, most))
         return np.concatenate(found)
@@ -166,6 +176,10 @@ class _Audit:
         # The curvature says nothing about a step.
         across = (gaps[..., self.structure.breaks] != 0).any(axis=-1)
         return np.asarray(starts[((distances > KNOWN) | across).all(axis=1)])
+
+
+def _rivals(maxima: Maxima) -> int:
+    return int((maxima.state.value > maxima.height - RIVAL).sum())
 
 
 def _unknown(points: Array, fisher: Array, known: Array) -> np.ndarray:

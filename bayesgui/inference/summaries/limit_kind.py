@@ -14,6 +14,7 @@ SLIVER = 0.01  # a piece of an interval with less probability says nothing about
 # A limit carries over while the other parameters blur its bound by less than this share of the
 # way from the bound to the median.
 BLUR = 0.25
+LEVEL_ENDS, LEVEL = 0.2, 1.1  # level: this much probability at each end spans lengths this alike
 NEEDLE = 4  # widths from the marginal's mode, at which a joint maximum is far from all the mass
 _QUANTILES = (0.01, 0.16, 0.5, 0.84, 0.99)
 
@@ -53,6 +54,13 @@ def _piled(result: Result, name: str) -> LimitKind | None:
         top = result.peak.point[result.peak.names.index(name)]
         if abs(top - each.mode) < NEEDLE * each.width:
             touches = [top == bound for bound in each.bounds]
+    # A density that is level across its range leans one way only by chance.
+    edges = (
+        each.quantile(LEVEL_ENDS) - each.bounds[0],
+        each.bounds[1] - each.quantile(1 - LEVEL_ENDS),
+    )
+    if each.error and max(edges) < LEVEL * min(edges) < np.inf:
+        return None
     if touches[0] == touches[1] or not is_natural(result, name, each, int(touches[1])):
         return None
     return None if is_full_turn(result, name, each) else "upper" if touches[0] else "lower"
