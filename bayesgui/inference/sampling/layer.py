@@ -5,12 +5,13 @@ the weights are a defensive mixture: Hesterberg, Technometrics 37, 185 (1995).
 """
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
-from bayesgui.inference.coordinates import Centre
+from bayesgui.inference.coordinates import Centre, Coordinate, Space
 from bayesgui.inference.sampling.mixture import Mixture, normalised, seeded
+from bayesgui.inference.sampling.pool import Pool
 from bayesgui.inference.sampling.reference import Cells, Reference
 from bayesgui.model.formula.expression import Array
 
@@ -19,11 +20,9 @@ BY_MASS, EVENLY = 0.7, 0.3  # how the known modes share their draws
 MAJOR, MOST_MAJOR = 0.003, 24  # the share of the mass from which a mode's component is refitted
 FAINTEST, MOST_FAINT = 1e-12, 12  # those of the lesser modes are kept as they are
 BUDS, BUD_SHARE, FIT_ROUNDS = 4, 0.25, 3  # the components added in a round of adapting
-MOST_COMPONENTS, MOST_WARM = 40, 12
-FITTED_POINTS, CLIPPED = 4000, 6  # a fit takes this many draws, and levels this many top weights
+MOST_COMPONENTS, MOST_WARM = 64, 20
 TEMPERED_COMPONENTS, TEMPERED_FIT_ROUNDS, TEMPERED_SHARE = 20, 6, 0.6
-# The least share of each kind of part. The rest goes to those that explain the draws.
-FLOORS = {"cold": 0.1, "warm": 0.15, "reference": 0.04, "faint": 0.05, "comb": 0.05}
+FLOORS, LEAST_SHARE = (0.1, 0.15, 0.04), 0.04  # of the cold, warm and reference parts, and others
 
 
 @dataclass(frozen=True)
@@ -43,15 +42,46 @@ class Comb:
         return np.asarray(self.cells.log_density(u[:, self.column]) + rest)
 
 
-Part = Mixture | Reference | Comb
+@dataclass(frozen=True)
+class Straight:
+    """A mixture in the values themselves, of those parameters that are flat between two bounds.
+
+    A ridge that runs into a bound is straight in these, where in u it bends away for ever.
+    """
+
+    mixture: Mixture
+    boxed: Mapping[int, Coordinate]  # by column
+
+    def draw(self, uniforms: Array) -> Array:
+        u = self.mixture.draw(uniforms)
+        for column, coordinate in self.boxed.items():
+            u[:, column] = coordinate.locate(u[:, column])
+        return u
+
+    def log_density(self, u: Array) -> Array:
+        points, log_slope = _straightened(u, self.boxed)
+        return self.mixture.log_density(points) + log_slope
+
+
+def _straightened(u: Array, boxed: Mapping[int, Coordinate]) -> tuple[Array, Array]:
+    points, log_slope = u.copy(), np.zeros(len(u))
+    for column, coordinate in boxed.items():
+        points[:, column], each = coordinate.place(u[:, column])
+        log_slope += each
+    return points, log_slope
+
+
+Part = Mixture | Reference | Comb | Straight
 
 
 class Layer:
     """Its parts are a mixture fitted to the posterior; one fitted to the tails and to a warmed
-    posterior; the reference; the faint modes; and a comb for each rugged coordinate."""
+    posterior; the reference; the faint modes; a comb for each rugged coordinate; and, where
+    those do badly, a straight mixture."""
 
     def __init__(
         self,
+        space: Space,
         columns: list[int],
         centres: Sequence[Centre],
         broad: Sequence[Cells],
@@ -72,89 +102,88 @@ class Layer:
         self._warm = at(order[: min(major, MOST_WARM)], BY_MASS).widened(1 / WARMTH)
         faint = order[major:][masses[order[major:]] > FAINTEST][:MOST_FAINT]
         self._faint = [at(faint, EVENLY).widened(1.5)] if faint.size else []
-        self._traces = {columns.index(k): cells for k, cells in traces.items() if k in columns}
-        self._combs = self._combed(at(order[:1], BY_MASS).widened(2), None)
+        best = at(order[:1], BY_MASS).widened(2)
+        self._combs = [
+            Comb(column, traces[k], best.only([j for j in range(len(columns)) if j != column]))
+            for column, k in enumerate(columns)
+            if k in traces
+        ]
+        self._cold_pool, self._warm_pool = Pool(), Pool()
+        self._straight: list[Straight] = []
+        self._boxed = {
+            column: space.coordinates[k]
+            for column, k in enumerate(columns)
+            if (variable := space.target.problem.variables[k]).prior.kind == "flat"
+            and np.isfinite(variable.high - variable.low)
+        }
 
     @property
     def parts(self) -> list[Part]:
-        return [self._cold, self._warm, self.reference, *self._faint, *self._combs]
+        fitted: list[Part] = [*self._combs, *self._straight]
+        return [self._cold, self._warm, self.reference, *self._faint, *fitted]
 
     @property
     def floors(self) -> Array:
-        kinds = ["cold", "warm", "reference", *["faint"] * len(self._faint)]
-        return np.array([FLOORS[kind] for kind in kinds + ["comb"] * len(self._combs)])
+        """The least share of each part. The rest goes to those that explain the draws."""
+        return np.array([*FLOORS, *[LEAST_SHARE] * (len(self.parts) - len(FLOORS))])
 
     @property
     def first_shares(self) -> Array:
         """Beyond the floors, before any draw has been seen."""
-        combs = [1 / max(len(self._combs), 1)] * len(self._combs)
-        return np.array([1, 0, 0, *[0] * len(self._faint), *combs], dtype=float)
+        combs = [1 / max(len(self._combs), 1) / (1 + 3 * len(self._straight))] * len(self._combs)
+        return np.array([1, 0, 0, *[0] * len(self._faint), *combs, *[1] * len(self._straight)])
 
     @property
     def components(self) -> int:
         mixtures = [self._cold, self._warm, *self._faint, *(comb.rest for comb in self._combs)]
-        return sum(len(mixture.shares) for mixture in mixtures)
+        return sum(len(each.shares) for each in mixtures + [s.mixture for s in self._straight])
 
     def adapt(self, u: Array, cold: Array, warm: Array, generator: np.random.Generator) -> None:
         """To draws with these weights: for the posterior, and for what must be guarded."""
-        if self.columns:
-            u = u[:, self.columns]
-            self._cold = _refitted(self._cold, u, cold, MOST_COMPONENTS, generator)
-            self._warm = _refitted(self._warm, u, warm, MOST_WARM, generator)
-            self._combs = self._combed(self._cold, _thinned(u, cold, generator), generator)
+        if not self.columns:
+            return
+        u = u[:, self.columns]
+        posterior = self._cold_pool.add(u, cold, generator)
+        guarded = self._warm_pool.add(u, warm, generator)
+        self._cold = _refitted(self._cold, _needy(u, cold, generator), *posterior, MOST_COMPONENTS)
+        self._warm = _refitted(self._warm, _needy(u, warm, generator), *guarded, MOST_WARM)
+        for k, straight in enumerate(self._straight):
+            buds, points = (
+                _straightened(each, self._boxed)[0]
+                for each in (_needy(u, cold, generator), posterior[0])
+            )
+            mixture = _refitted(straight.mixture, buds, points, posterior[1], MOST_COMPONENTS)
+            self._straight[k] = replace(straight, mixture=mixture)
+        for k, comb in enumerate(self._combs if len(self.columns) > 1 else ()):
+            points, weights = np.delete(posterior[0], comb.column, axis=1), posterior[1]
+            count = min(2 * points.shape[1], len(self._combs) + 2)
+            start = seeded(points[generator.choice(len(points), 300, p=weights)], count, generator)
+            self._combs[k] = replace(comb, rest=start.refitted(points, weights, FIT_ROUNDS))
 
-    def learn(self, cold: Array, warm: Array, generator: np.random.Generator) -> None:
+    def learn(self, cold: Array, warm: Array, ridged: bool, generator: np.random.Generator) -> None:
         """From particles that follow the posterior, and a warmed one."""
-        self._cold, self._warm = (
-            old.joined(
-                seeded(u, count, generator).refitted(
-                    u, np.full(len(u), 1 / len(u)), TEMPERED_FIT_ROUNDS
-                ),
-                TEMPERED_SHARE,
-            )
-            for old, u, count in (
-                (self._cold, cold[:, self.columns], TEMPERED_COMPONENTS),
-                (self._warm, warm[:, self.columns], MOST_WARM),
-            )
-        )
 
-    def _combed(
-        self,
-        start: Mixture,
-        draws: tuple[Array, Array] | None,
-        generator: np.random.Generator | None = None,
-    ) -> list[Comb]:
-        combs = []
-        for column, cells in self._traces.items():
-            others = [k for k in range(len(self.columns)) if k != column]
-            rest = start.only(others)
-            if draws and generator:
-                points, weights = draws[0][:, others], draws[1]
-                count = min(4 * len(others) - 2, 2 * len(self._traces) + 2) if others else 1
-                chosen = points[generator.choice(len(points), 300, p=weights)]
-                rest = seeded(chosen, count, generator).refitted(points, weights, 2 * FIT_ROUNDS)
-            combs.append(Comb(column, cells, rest))
-        return combs
+        def fitted(u: Array, count: int) -> Mixture:
+            equal = np.full(len(u), 1 / len(u))
+            return seeded(u, count, generator).refitted(u, equal, TEMPERED_FIT_ROUNDS)
+
+        cold, warm = cold[:, self.columns], warm[:, self.columns]
+        self._cold_pool.add(cold, np.full(len(cold), 1 / len(cold)), generator)
+        self._cold = self._cold.joined(fitted(cold, TEMPERED_COMPONENTS), TEMPERED_SHARE)
+        self._warm = self._warm.joined(fitted(warm, MOST_WARM), TEMPERED_SHARE)
+        if self._boxed and ridged:
+            points = _straightened(cold, self._boxed)[0]
+            self._straight = [Straight(fitted(points, 2 * TEMPERED_COMPONENTS), self._boxed)]
 
 
-def _refitted(
-    mixture: Mixture, u: Array, weights: Array, most: int, generator: np.random.Generator
-) -> Mixture:
-    if (room := min(BUDS, most - len(mixture.shares))) > 0:
-        # Where a weight is heavy, the proposal is thin.
-        needy = np.unique(generator.choice(len(u), room, p=weights**2 / (weights @ weights)))
-        mixture = mixture.budded(u[needy], BUD_SHARE)
-    return mixture.refitted(*_thinned(u, weights, generator), FIT_ROUNDS)
+def _needy(u: Array, weights: Array, generator: np.random.Generator) -> Array:
+    """Where a weight is heavy, the proposal is thin."""
+    return u[np.unique(generator.choice(len(u), BUDS, p=weights**2 / (weights @ weights)))]
 
 
-def _thinned(u: Array, weights: Array, generator: np.random.Generator) -> tuple[Array, Array]:
-    """Fewer draws that say the same: a light one is kept by chance, with the weight of many."""
-    # Where few draws count, more are levelled: Koblents and Míguez, Stat. Comput. 25, 407 (2015).
-    clipped = int(
-        np.clip(CLIPPED * FITTED_POINTS * (weights @ weights), CLIPPED, weights.size / 50)
+def _refitted(mixture: Mixture, buds: Array, points: Array, weights: Array, most: int) -> Mixture:
+    return (
+        mixture.pruned(most - len(buds))
+        .budded(buds, BUD_SHARE)
+        .refitted(points, weights, FIT_ROUNDS)
     )
-    weights = np.minimum(weights, np.partition(weights, -clipped)[-clipped])
-    least = weights.sum() / FITTED_POINTS
-    rows = np.flatnonzero(weights > least * generator.random(weights.size))
-    weights = np.maximum(weights[rows], least)
-    return u[rows], weights / weights.sum()

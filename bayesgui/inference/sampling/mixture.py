@@ -62,6 +62,12 @@ class Mixture:
             np.concatenate([self.scales, other.scales]),
         )
 
+    def pruned(self, most: int) -> "Mixture":
+        kept = np.argsort(-self.shares)[:most]
+        return Mixture(
+            self.shares[kept] / self.shares[kept].sum(), self.means[kept], self.scales[kept]
+        )
+
     def budded(self, points: Array, share: float) -> "Mixture":
         """With a component more at each of `points`, shaped as the one that is densest there."""
         parents = (self._kernels(points) * self._whitening[2][:, None]).argmax(axis=0)

@@ -61,7 +61,7 @@ class Proposal:
         self._broad = [broad(space, centres, k) for k in columns]
         self._traces = {k: traced(space, scans) for k, scans in rugged(maxima).items()}
         self.conditional = Conditional(space, maxima.solver)
-        self.whole: Layer | None = Layer(columns, centres, self._broad, self._traces)
+        self.whole: Layer | None = Layer(space, columns, centres, self._broad, self._traces)
         self.outer: Layer | None = None
         self.reference = self.whole.reference
         self._shares = self._shared([1.0])
@@ -80,7 +80,9 @@ class Proposal:
 
     def lean_on_conditional(self, alone: bool) -> None:
         if self.conditional.inner:
-            self.outer = Layer(self.conditional.outer, self._centres, self._broad, self._traces)
+            self.outer = Layer(
+                self._space, self.conditional.outer, self._centres, self._broad, self._traces
+            )
             self.whole = None if alone else self.whole
             self._shares = self._shared([1.0] if alone else [1 - FIRST_LEAN, FIRST_LEAN])
 
@@ -118,11 +120,12 @@ class Proposal:
             u, target, densities, log_sum(densities + np.log(self._shares)[:, None]), given
         )
 
-    def learn(self, cold: Array, warm: Array) -> None:
+    def learn(self, cold: Array, warm: Array, ridged: bool) -> None:
         """From particles that follow the posterior, and a warmed one."""
         cold, warm = (self._relabelled(u, self._relabelling.standard) for u in (cold, warm))
         for layer in self.layers:
-            layer.learn(cold, warm, self._generator)
+            layer.learn(cold, warm, ridged, self._generator)
+        self._shares = self._shared([1.0] * len(self.layers))
 
     def unfolded(self, u: Array) -> Array:
         """Spread over every copy of the mode, where terms can trade places."""

@@ -19,7 +19,8 @@ from bayesgui.model.formula.expression import Array
 
 BATCH, LARGEST_BATCH = 4096, 65_536  # draws at a time
 WANTED, NEEDED = 20_000, 1000  # effective draws: aimed at, and the least that is trusted
-MOST_OPERATIONS, LEAST_BUDGET, MOST_NUMBERS = 1.5e8, 5 * BATCH, 6e7  # the last is for memory
+MOST_OPERATIONS = 1.3e8  # and twice that, for a sample that is still poor
+LEAST_BUDGET, MOST_NUMBERS = 5 * BATCH, 6e7  # draws that are always afforded, and a cap on memory
 OVERSHOOT, GROWTH = 1.08, 4  # more draws: times those missing, and at most times those so far
 HEAVY = 0.01  # no trusted draw has this share of the weight
 # A draw with this share of the weights, and of their squares, sends it back to adapt.
@@ -29,7 +30,7 @@ GOOD, ADAPTED = 0.2, 0.5  # effective shares that need no tempering, and no more
 GUARDED = 0.05  # and that of the warmed posterior, below which something may lie unseen
 FIRST_ROUNDS, ROUNDS = 3, 6  # of adapting: before tempering is thought of, and after
 STALLED = 1.15  # adapting ends when two rounds gain less than this
-ADAPTING_OPERATIONS = 7e7  # once this many are spent, the rest go on the final draws
+ADAPTING_OPERATIONS = 6e7  # once this many are spent, the rest go on the final draws
 FIRST_LOOK, ADAPTING, DRAWING = 0.05, 0.45, 0.49  # shares of the progress shown
 COSTLY, PARTICLES, COSTLY_PARTICLES = 150, 2000, 800  # operations a point, and how many to temper
 
@@ -103,7 +104,7 @@ class Sampler:
                 if freak and restarts and self._spent < (1 + (top > HEAVY)) * ADAPTING_OPERATIONS:
                     break
                 factor = self._wanted / total.effective
-                if count := self._missing(factor if factor > 1 else shortfall(total)):
+                if count := self._missing(total, factor if factor > 1 else shortfall(total)):
                     done = len(total.u) / (len(total.u) + count)
                     yield replace(total, progress=FIRST_LOOK + ADAPTING + DRAWING * done)
             else:
@@ -142,7 +143,7 @@ class Sampler:
         except StopIteration as end:
             if end.value is not None:
                 cold, warm, self._tempered_mass = end.value
-                proposal.learn(cold, warm)
+                proposal.learn(cold, warm, ridged=batch.efficiency < GOOD)
         self._may_temper = False
         batch = self._trial(2 * BATCH)
         return batch if self._is_good(batch) else self._adapted(batch, ROUNDS)
@@ -165,11 +166,11 @@ class Sampler:
         assert heaviest is not None
         return heaviest
 
-    def _missing(self, factor: float) -> float:
+    def _missing(self, total: Sample, factor: float) -> float:
         """How many more draws to make next, toward `factor` times as many."""
-        drawn = sum(len(u) for u, _ in self._kept)
-        effort = max(self._wanted / WANTED, 1)
-        most = drawn + (effort * MOST_OPERATIONS - self._spent) / self._proposal.cost
+        drawn, effort = len(total.u), max(self._wanted / WANTED, 1)
+        dire = total.effective < WANTED / 2 or not total.converged
+        most = drawn + (effort * (1 + dire) * MOST_OPERATIONS - self._spent) / self._proposal.cost
         most = min(max(most, effort * LEAST_BUDGET), MOST_NUMBERS / len(self.space.coordinates))
         if factor <= 1 or drawn >= most:
             return 0

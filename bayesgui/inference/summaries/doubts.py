@@ -98,6 +98,7 @@ def mass_doubts(
             "bounds, so those shape the result. Fix what you know, or type bounds of your own.",
         )
     found = symmetries(start.target, start.peak.point, marginals)
+    found = found if start.data.y.size else Symmetries()  # with no data, any swap would pass
     yield from _several_modes(start.peak.names, marginals, found, loose)
     if faint:
         yield Doubt(
