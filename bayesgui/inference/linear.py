@@ -51,9 +51,12 @@ class Local:
 
 
 class Linear:
-    """Solves for all that it can, but for those `held`."""
+    """Solves for all that it can, but for those `held`. `reach` limits the parameters' steps."""
 
-    def __init__(self, target: Target, held: Collection[int] = ()) -> None:
+    def __init__(
+        self, target: Target, held: Collection[int] = (), reach: Array | float = np.inf
+    ) -> None:
+        self._reach = np.fmin(target.high - target.low, reach)
         self.target, self.structure = target, structure_of(target.problem)
         self.waves = [w for w in self.structure.waves if not {w.amplitude, w.phase} & {*held}]
         self.straight = [k for k in self.structure.linear if k not in held]
@@ -82,7 +85,7 @@ class Linear:
             for each in (gradient[j], curvature[j], curvature[:, j]):
                 each /= FAINT * rate
         # A parameter that the data do not see is free to move across its range, and no further.
-        reach = (target.high - target.low)[self.indices]
+        reach = self._reach[self.indices]
         reach[n + 1 :: 2] = reach[n::2]
         shear = self.shear
         curvature += (shear.T * reach**-2.0 @ shear)[..., None]

@@ -21,6 +21,7 @@ RADII = (1e6, FAR_CUT, 1e24, 1e40)
 _STEADY, _STEADY_POLE = -0.3, -3e-3  # a smaller fall between two radii is no decay
 _SEEN = -150.0  # log mass, relative to the centre's, below which a tail goes unmentioned
 _HEAVY, _HEAVY_MOMENT = -16, -12  # the same, above which it counts: in a mesh, and in a moment
+_RUN_OFF = 1e-3  # of the draws, a million widths out with no sign of decay
 _PER_MOVED = 3  # a handicap in log mass, so that a ray that moves fewer parameters is blamed
 
 End = tuple[int, int]  # a parameter's index, and 0 for its low side or 1 for its high side
@@ -56,10 +57,10 @@ class Tails:
         # Toward a bound the power is that of a prior's pole, and known finely.
         leaves = np.isinf(np.where(self._directions > 0, bounds[:, 1], bounds[:, 0]))
         outward = (leaves & (self._directions != 0)).any(axis=1, keepdims=True)
-        self._refit(outward[:, 0])
+        self._refit(outward[:, 0], u, log_volume - centre.log_density)
         self._endless = np.diff(self._level)[:, ::2] > np.where(outward, _STEADY, _STEADY_POLE)
 
-    def _refit(self, outward: np.ndarray) -> None:
+    def _refit(self, outward: np.ndarray, u: list[Array], rest: Array) -> None:
         """Where a shape runs off alone, the linear parameters and the noise make the best of it."""
         target, structure = self._space.target, structure_of(self._space.target.problem)
         moved = self._directions != 0
@@ -72,8 +73,26 @@ class Tails:
         noisier = (
             np.log(fitted / points)[:, structure.levels].mean(axis=1) if structure.levels else 0
         )
-        gain = density - target.log_density(points) + (1 + len(linear.indices)) * noisier
-        self._level[rays] += np.nan_to_num(np.fmax(gain, 0), posinf=0).reshape(-1, len(RADII))
+        density += (1 + len(linear.indices)) * noisier
+        slopes = sum(
+            c.place(each[rays])[1] for c, each in zip(self._space.coordinates, u, strict=True)
+        )
+        level = density.reshape(-1, len(RADII)) + slopes + rest[rays]
+        self._level[rays] = np.fmax(self._level[rays], level)
+
+    def refuse_if_run_off(self, u: Array, weights: Array) -> None:
+        """Draws can follow an endless ridge that no ray lies along."""
+        centre, variables = self._centre, self._space.target.problem.variables
+        for k, coordinate in enumerate(self._space.coordinates):
+            for side, bound in enumerate(coordinate.bounds):
+                if math.isinf(bound) and not variables[k].prior.family:
+                    out = (2 * side - 1) * (u[:, k] - centre.u[k])
+                    near, far = (
+                        weights[out > abs(coordinate.reach(side, radius, centre.sd[k]))].sum()
+                        for radius in (NEAR_CUT, RADII[0])
+                    )
+                    if far > max(_RUN_OFF, near / 3):
+                        raise improper(self._space, (k, side))
 
     def refuse_if_above(self, log_mass: float) -> None:
         """Refuse if an endless tail has more than this per decade, relative to the centre's."""

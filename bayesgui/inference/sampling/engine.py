@@ -12,7 +12,7 @@ from bayesgui.inference.result import Result
 from bayesgui.inference.sampling.density import sampled_distribution
 from bayesgui.inference.sampling.replicates import error_of_sum, moment_errors
 from bayesgui.inference.sampling.sampled import SampledPosterior
-from bayesgui.inference.sampling.sampler import Sample, Sampler
+from bayesgui.inference.sampling.sampler import ADAPTING, FIRST_LOOK, Sample, Sampler
 from bayesgui.inference.summaries.distribution import ONE_SIGMA, Distribution
 from bayesgui.inference.summaries.doubts import NOT_SAMPLED, mass_doubts
 from bayesgui.inference.summaries.limit_kind import LimitKind, limit_kind
@@ -41,6 +41,8 @@ def by_particles(
         return _shortfall(*judged, space, drawn, fine)
 
     for drawn in sampler.stages(shortfall):
+        if drawn.progress > FIRST_LOOK + ADAPTING:
+            tails.refuse_if_run_off(drawn.u, drawn.weights)
         # Once the draws are only being polished, the picture would not change.
         if drawn.u is not described and (drawn.progress == 1 or (rough and not judged)):
             result, described = _described(start, space, tails, drawn, wanted), drawn.u

@@ -109,6 +109,7 @@ class Layer:
             if k in traces
         ]
         self._cold_pool, self._warm_pool = Pool(), Pool()
+        self._patches: list[Mixture] = []
         self._straight: list[Straight] = []
         self._boxed = {
             column: space.coordinates[k]
@@ -119,7 +120,7 @@ class Layer:
 
     @property
     def parts(self) -> list[Part]:
-        fitted: list[Part] = [*self._combs, *self._straight]
+        fitted: list[Part] = [*self._combs, *self._straight, *self._patches]
         return [self._cold, self._warm, self.reference, *self._faint, *fitted]
 
     @property
@@ -131,11 +132,19 @@ class Layer:
     def first_shares(self) -> Array:
         """Beyond the floors, before any draw has been seen."""
         combs = [1 / max(len(self._combs), 1) / (1 + 3 * len(self._straight))] * len(self._combs)
-        return np.array([1, 0, 0, *[0] * len(self._faint), *combs, *[1] * len(self._straight)])
+        return np.array(
+            [1, 0, 0, *[0] * len(self._faint), *combs, *[1] * len(self._straight + self._patches)]
+        )
 
     @property
     def components(self) -> int:
-        mixtures = [self._cold, self._warm, *self._faint, *(comb.rest for comb in self._combs)]
+        mixtures = [
+            self._cold,
+            self._warm,
+            *self._faint,
+            *self._patches,
+            *(comb.rest for comb in self._combs),
+        ]
         return sum(len(each.shares) for each in mixtures + [s.mixture for s in self._straight])
 
     def adapt(self, u: Array, cold: Array, warm: Array, generator: np.random.Generator) -> None:
@@ -159,6 +168,14 @@ class Layer:
             count = min(2 * points.shape[1], len(self._combs) + 2)
             start = seeded(points[generator.choice(len(points), 300, p=weights)], count, generator)
             self._combs[k] = replace(comb, rest=start.refitted(points, weights, FIT_ROUNDS))
+
+    def patch(self, patches: Mixture) -> None:
+        patches = patches.only(self.columns)
+        for old in self._patches:
+            patches = old.joined(
+                patches, len(patches.shares) / (len(patches.shares) + len(old.shares))
+            )
+        self._patches = [patches]
 
     def learn(self, cold: Array, warm: Array, ridged: bool, generator: np.random.Generator) -> None:
         """From particles that follow the posterior, and a warmed one."""

@@ -10,7 +10,7 @@ from bayesgui.inference.coordinates import Centre, Space
 from bayesgui.inference.sampling.conditional import Conditional
 from bayesgui.inference.sampling.lattice import Lattice, picked
 from bayesgui.inference.sampling.layer import WARMTH, Layer
-from bayesgui.inference.sampling.mixture import log_sum, normalised
+from bayesgui.inference.sampling.mixture import Mixture, log_sum, normalised
 from bayesgui.inference.sampling.reference import broad, traced
 from bayesgui.inference.search.audit import rugged
 from bayesgui.inference.search.maxima import Maxima
@@ -20,6 +20,7 @@ FIRST_LEAN = 0.75  # the share of the conditional layer, before any draw has bee
 LEAST_LAYER = 0.12  # a layer that explains less than this is dropped
 SHARE_ROUNDS = 4
 OF_TAILS = 0.4  # the guarding parts follow the variance by this much, and otherwise the warmth
+PATCHES, PATCH_REACH = 24, 0.4  # in a round, and the widest, as a share of the posterior's sd
 NOWHERE = -1e300
 
 
@@ -60,7 +61,7 @@ class Proposal:
         columns = list(range(len(space.coordinates)))
         self._broad = [broad(space, centres, k) for k in columns]
         self._traces = {k: traced(space, scans) for k, scans in rugged(maxima).items()}
-        self.conditional = Conditional(space, maxima.solver)
+        self.conditional = Conditional(space, maxima.solver, centres[0])
         self.whole: Layer | None = Layer(space, columns, centres, self._broad, self._traces)
         self.outer: Layer | None = None
         self.reference = self.whole.reference
@@ -152,6 +153,19 @@ class Proposal:
         for layer in self.layers:
             guarded = OF_TAILS * tails + (1 - OF_TAILS) * self.warmed(batch, layer)
             layer.adapt(batch.u, weights, guarded, self._generator)
+
+    def patch(self, batch: Batch) -> None:
+        """A component at each of the heaviest draws, shaped by the curvature there: a ridge has
+        stretches that too few draws have reached for a fit to find them."""
+        rows = np.argsort(-batch.weights)[:PATCHES]
+        weights = normalised(np.minimum(batch.log_weights, batch.log_weights[rows[-1]]))[0]
+        sd = PATCH_REACH * np.sqrt(weights @ (batch.u - weights @ batch.u) ** 2) + 1e-100
+        fisher = self._space.expand(batch.u[rows]).fisher * sd * sd[:, None]
+        curvatures, axes = np.linalg.eigh(np.nan_to_num(fisher))
+        scales = (axes / (1 + np.abs(curvatures))[:, None]) @ axes.swapaxes(1, 2) * sd * sd[:, None]
+        for layer in self.layers:
+            layer.patch(Mixture(np.full(PATCHES, 1 / PATCHES), batch.u[rows], scales / WARMTH))
+        self._shares = self._shared([1.0] * len(self.layers))
 
     def _reshare(self, batch: Batch, may_drop: bool) -> None:
         ratios, shares = np.exp(batch.densities - batch.proposed), self._shares

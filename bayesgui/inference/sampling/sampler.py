@@ -75,7 +75,7 @@ class Sampler:
         self._is_plain = len(centres) == 1 and not rugged(maxima) and not maxima.is_thin
         shapes = structure_of(space.target.problem).shapes
         self._is_tangled = len(centres) > 1 and len(shapes) > SCANNABLE
-        self._may_temper, self._spent = not maxima.is_thin, 0.0
+        self._is_thin, self._is_tempered, self._spent = maxima.is_thin, False, 0.0
         if not self._is_plain:
             self._proposal.lean_on_conditional(alone=maxima.is_thin)
         self._lattice, self._kept = self._proposal.lattice(), list[tuple[Array, Array]]()
@@ -121,9 +121,10 @@ class Sampler:
         history = [batch.efficiency]
         for turn in range(rounds):
             self._proposal.adapt(batch, may_drop=turn > 0 or self._is_good(batch))
-            batch = self._trial(
-                BATCH * (1 if batch.efficiency > GOOD else 2 if self._proposal.cost > 400 else 4)
-            )
+            if self._is_tempered and batch.efficiency < GOOD:
+                self._proposal.patch(batch)
+            poor = batch.efficiency < GOOD
+            batch = self._trial(BATCH * (1 + poor) * (1 + poor * (self.space.target.cost < COSTLY)))
             history.append(batch.efficiency)
             stalled = turn > 1 and GOOD / 4 < history[-1] < STALLED * history[-3]
             if self._is_good(batch) or stalled or (turn and self._spent > ADAPTING_OPERATIONS):
@@ -138,13 +139,13 @@ class Sampler:
         count = PARTICLES if self.space.target.cost < COSTLY else COSTLY_PARTICLES
         stages = temper(self.space, proposal.reference, count, self._generator)
         try:
-            while self._may_temper:
+            while not (self._is_tempered or self._is_thin):
                 yield replace(so_far, progress=FIRST_LOOK + ADAPTING * next(stages))
         except StopIteration as end:
             if end.value is not None:
                 cold, warm, self._tempered_mass = end.value
                 proposal.learn(cold, warm, ridged=batch.efficiency < GOOD)
-        self._may_temper = False
+        self._is_tempered = not self._is_thin
         batch = self._trial(2 * BATCH)
         return batch if self._is_good(batch) else self._adapted(batch, ROUNDS)
 

@@ -6,8 +6,10 @@ import numpy as np
 
 from bayesgui.inference.target import Target
 from bayesgui.model.formula.expression import Array, names_in
+from bayesgui.model.formula.roles import role_of
 
 SPREADS, FLIPPED = (0.3, 1, 4), 0.15  # of guesses: sd in decades, and the share negated
+WAYS = (0.4, 0.25, 0.35)  # the shares redrawn: on a scan's grid, as guesses, and in the scale of x
 CLOUD_DECADES = (0.3, 3)  # a cloud reaches from this many decades of sds out, to this many
 COMPARED = 300  # the best points, among which the leaders of their neighbourhoods are found
 
@@ -42,10 +44,25 @@ def redrawn(
     for first, group in enumerate(choices):
         rows = slice(first, None, len(choices))
         for k in group:
-            ranks = generator.random(len(points[rows])) * (grids[k].size - 1)
+            size = len(points[rows])
+            ranks = generator.random(size) * (grids[k].size - 1)
             on_grid = np.interp(ranks, np.arange(grids[k].size), grids[k])
-            points[rows, k] = np.where(generator.random(ranks.size) < 0.6, on_grid, near[rows, k])
+            ways = [on_grid, near[rows, k], _in_scale(target, k, size, generator)]
+            chosen = np.choose(generator.choice(len(WAYS), size, p=WAYS), ways)
+            points[rows, k] = np.where(
+                (chosen > target.low[k]) & (chosen < target.high[k]), chosen, on_grid
+            )
     return points
+
+
+def _in_scale(target: Target, index: int, count: int, generator: np.random.Generator) -> Array:
+    """Values that suit the data's x: a place among them, or else a length or a rate."""
+    x = target.problem.data.x
+    low, extent = (x.min(), np.ptp(x)) if x.size else (0, 1)
+    if role_of(target.names[index], target.problem.formula) == "position":
+        return np.asarray(low + extent * generator.random(count))
+    lengths = extent * (4.0 * max(x.size, 1)) ** -generator.random(count) * 3
+    return np.asarray(lengths ** generator.choice([1, 1, -1], count))
 
 
 def cloud(centre: Array, covariance: Array, count: int, generator: np.random.Generator) -> Array:

@@ -12,6 +12,7 @@ from bayesgui.inference.summaries.undefined import why_undefined
 from bayesgui.inference.target import Target
 from bayesgui.model.errors import InputError
 from bayesgui.model.formula.expression import Array
+from bayesgui.model.formula.roles import role_of
 
 RESCUE = 4096  # random points, where the data are impossible at the start
 FIRST_FIT_STEPS = 8  # for the linear parameters alone, before the first scan
@@ -24,15 +25,25 @@ def first_starts(target: Target) -> Array:
         start = _possible(target)
     if not (structure.shapes or structure.waves):
         return start
-    linear, point = Linear(target), start
+    linear, point, problem = Linear(target), start, target.problem
+    places = [
+        k for k in structure.shapes if role_of(target.names[k], problem.formula) == "position"
+    ]
+    if problem.data.x.size and places:
+        # A line outside the data says nothing about its width.
+        among = start.copy()
+        among[0, places] = np.clip(np.median(problem.data.x), *target.inside)[places]
+        outside = (start < problem.data.x.min()) | (start > problem.data.x.max())
+        among = np.where(outside, among, start)
+        point = among if np.isfinite(target.log_density(among)[0]) else start
     if not structure.gaussian and structure.linear:
         movable = np.isin(range(start.size), structure.linear + structure.levels)
         point = ascend(
-            target.expand, start, target.inside, movable=movable, tolerance=1, steps=FIRST_FIT_STEPS
+            target.expand, point, target.inside, movable=movable, tolerance=1, steps=FIRST_FIT_STEPS
         )[0]
     point, height = linear.fitted(point, steps=1)
     given = any(target.problem.project.parameters[n].start is not None for n in target.names)
-    found = [start, point] * given
+    found = [start, linear.fitted(start, steps=1)[0]] if given else []
     for index in structure.shapes:
         line = scan(linear, off_bounds(target, point[0]), index, SCAN_OPERATIONS)
         top, reached = linear.fitted(line.at(np.array([line.heights.argmax()])))
