@@ -62,7 +62,7 @@ def about(maxima: Maxima, wanted: Sequence[str], sampled: bool, rough: bool) -> 
     target, state, start = maxima.target, maxima.state, at_peak(maxima)
     names = list(wanted or [*target.names, *target.problem.derived])
     space, centres = settle(maxima, start.peak.covariance)
-    refuse_endless_turns(space)
+    refuse_endless_turns(space, maxima)
     tails = Tails(space, centres[0])
     tails.refuse_if_above(-3)
     if start.peak.covariance is None and not maxima.is_thin:

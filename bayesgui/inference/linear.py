@@ -19,7 +19,8 @@ FAINT = 1e-30  # a wave's amplitude at the point of reference: nothing, but with
 HOPELESS = -1e9  # a log likelihood from which a step keeps few digits
 PIVOT = 1e-13  # of a parameter's own curvature: the least that others can leave it
 PINNED = 1e12  # times its own curvature, which holds a parameter on its bound
-STEPS = 3  # of Fisher's scoring, where the likelihood is not quadratic
+# Where the likelihood is not quadratic: the most steps of scoring, and a gain that needs only one.
+STEPS, SETTLED = 5, 8
 SHORT_OF_BOUND = 0.02  # of the way: such a step stops here, since counts need a positive mean
 
 
@@ -35,6 +36,23 @@ class Local:
     gradient: Array
     curvature: Array
     rates: list[Array]
+
+    def updated(self, rows: np.ndarray, part: "Local") -> "Local":
+        """With those `rows` replaced, wherever the new value is defined."""
+        new = Local(
+            self.points.copy(),
+            self.value.copy(),
+            self.gradient.copy(),
+            self.curvature.copy(),
+            self.rates,
+        )
+        rows = rows[good := np.isfinite(part.value)]
+        new.points[rows], new.value[rows] = part.points[good], part.value[good]
+        new.gradient[:, rows], new.curvature[..., rows] = (
+            part.gradient[:, good],
+            part.curvature[..., good],
+        )
+        return new
 
     @cached_property
     def chain(self) -> tuple[Array, Array, Array]:
@@ -91,11 +109,22 @@ class Linear:
         curvature += (shear.T * reach**-2.0 @ shear)[..., None]
         return Local(points, np.fmax(packed[0], -np.inf), gradient, curvature, rates)
 
+    def settled(self, points: Array, steps: int = STEPS) -> Local:
+        """About points from which one more step is enough, or from which it is the last allowed."""
+        found = local = self.local(points)
+        rows = np.arange(len(points))
+        for _ in range(0 if self.structure.gaussian else steps - 1):
+            n = len(self.straight)
+            far = (self._steps(local)[:n] * local.gradient[:n]).sum(axis=0) > SETTLED
+            if not far.any():
+                break
+            rows, local = rows[far], self.local(self.solved(local)[far])
+            found = found.updated(rows, local)
+        return found
+
     def fitted(self, points: Array, steps: int = STEPS) -> tuple[Array, Array]:
         """`points` with their linear parameters and noise levels fitted, and the log density."""
-        best = points
-        for _ in range(bool(self.indices) * (1 if self.structure.gaussian else steps)):
-            best = self.solved(self.local(best))
+        best = self.solved(self.settled(points, steps)) if self.indices else points
         density = self.target.log_density(best := self._levelled(best))
         if (lost := np.isinf(density)).any():
             best = np.where(lost[:, None], points, best)

@@ -8,7 +8,8 @@ from bayesgui.model.formula.roles import breaking, role_of
 from bayesgui.model.problem import Problem
 
 PLAIN_PRIORS = ("flat", "normal")
-_TURNING = ("sin", "cos", "tan", "abs", "cosh", "voigt_k", "voigt_l")
+_WAVES = ("sin", "cos", "tan")
+_FOLDS = (*_WAVES, "abs", "cosh", "voigt_k", "voigt_l")
 
 
 @dataclass(frozen=True)
@@ -32,7 +33,8 @@ class Structure:
     levels: tuple[int, ...]  # those of the noise alone
     breaks: tuple[int, ...]  # the shapes that move a step or a kink
     detailed: tuple[int, ...]  # those that move a bump, an edge or a wave across the data
-    periodic: tuple[int, ...]  # those that only turn angles, at a steady rate
+    turning: tuple[int, ...]  # those that turn an angle at a steady rate
+    periodic: tuple[int, ...]  # and those of them that do nothing else
     # Those along which the posterior can have several humps, even with the linear ones solved.
     scanned: tuple[int, ...]
     concave: bool  # whether every law is log-concave in its mean
@@ -104,6 +106,7 @@ def _structure(
         levels,
         tuple(k for k in shapes if names[k] in breaking(whole)),
         tuple(k for k in shapes if names[k] in folded or role_of(names[k], whole) == "position"),
+        tuple(k for k in used if any(_turns(names[k], node) for node in walk([whole]))),
         tuple(k for k in used if names[k] not in in_noise and _only_turns(names[k], whole)),
         tuple(
             k
@@ -120,15 +123,19 @@ def _turns_back(node: Node, parameters: frozenset[str]) -> bool:
     square = (node.op == "^" and node.args[1].value % 2 == 0) or (
         node.op == "*" and node.args[0] is node.args[1]
     )
-    return (square or node.op in _TURNING) and not {*names_in(node)} <= parameters | {"pi"}
+    return (square or node.op in _FOLDS) and not {*names_in(node)} <= parameters | {"pi"}
+
+
+def _turns(name: str, node: Node) -> bool:
+    steady = node.op in _WAVES and role_of(name, node.args[0]) == "linear"
+    return steady and name in names_in(node)
 
 
 def _only_turns(name: str, mean: Node) -> bool:
     exposed: set[Node] = set()
     for node in walk([mean]):
-        if node.name == name or not exposed.isdisjoint(node.args):
-            turns = node.op in ("sin", "cos", "tan") and role_of(name, node.args[0]) == "linear"
-            exposed |= set() if turns else {node}
+        if (node.name == name or not exposed.isdisjoint(node.args)) and not _turns(name, node):
+            exposed.add(node)
     return mean not in exposed
 
 

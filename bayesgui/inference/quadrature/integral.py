@@ -1,6 +1,7 @@
 """Integration over one to three parameters: which mesh is tried, and how much it may cost."""
 
 from collections.abc import Iterator, Mapping, Sequence
+from contextlib import suppress
 
 import numpy as np
 
@@ -10,6 +11,7 @@ from bayesgui.inference.quadrature.demand import Demand
 from bayesgui.inference.quadrature.integrated import Integrated
 from bayesgui.inference.quadrature.panelled import on_panels
 from bayesgui.inference.quadrature.smooth import along_ridges, first_size, on_aligned
+from bayesgui.model.errors import InputError
 from bayesgui.model.formula.expression import Array
 
 QUICK_NODES, RIDGE_NODES, MOST_OPERATIONS = 600_000, 1_000_000, 2e9
@@ -42,8 +44,10 @@ def _attempts(
         most = min(QUICK_NODES if len(every) > 1 else MOST_IN_LINE, affordable)
         if len(every) == 1 or first_size(space, centres[0], demand) <= most:
             yield on_aligned(space, centres[0], every, demand, most)
-        if len(every) > 1 and (ridges := along_ridges(space, centres[0], demand, RIDGE_NODES)):
-            yield ridges
+        # Far along a ridge, the climb to its crest can fail.
+        with suppress(InputError):
+            if len(every) > 1 and (ridges := along_ridges(space, centres[0], demand, RIDGE_NODES)):
+                yield ridges
     yield on_panels(space, centres, every, demand, breaks, landmarks, PANEL_WORK)
 
 

@@ -43,9 +43,7 @@ class Conditional:
         origin = np.repeat([[coordinate.anchor for coordinate in coordinates]], len(u), axis=0)
         for k in self.outer:
             origin[:, k] = coordinates[k].place(u[:, k])[0]
-        local = linear.local(origin)
-        if not self.is_quadratic:
-            local = linear.local(linear.solved(local))
+        local = linear.settled(origin)
         origin, (b, r, p), n = local.points, local.chain, len(linear.straight)
         steps, density = self._steps_to(u, origin, local.rates), np.zeros(len(u))
         sd = p**-0.5 * (1 if self.is_quadratic else WIDER)

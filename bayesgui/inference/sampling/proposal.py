@@ -1,6 +1,6 @@
 """Where the draws come from: all the coordinates at once, or the linear ones given the rest."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Generator, Sequence
 from dataclasses import dataclass
 from functools import cached_property, partial
 
@@ -12,12 +12,14 @@ from bayesgui.inference.sampling.lattice import Lattice, picked
 from bayesgui.inference.sampling.layer import WARMTH, Layer
 from bayesgui.inference.sampling.mixture import Mixture, log_sum, normalised
 from bayesgui.inference.sampling.reference import broad, traced
+from bayesgui.inference.sampling.tempering import temper
 from bayesgui.inference.search.audit import rugged
 from bayesgui.inference.search.maxima import Maxima
 from bayesgui.model.formula.expression import Array
 
 FIRST_LEAN = 0.75  # the share of the conditional layer, before any draw has been seen
 LEAST_LAYER = 0.12  # a layer that explains less than this is dropped
+LEAST_LEAN = 0.3  # with a smaller share, the conditional is not good enough to temper with
 SHARE_ROUNDS = 4
 OF_TAILS = 0.4  # the guarding parts follow the variance by this much, and otherwise the warmth
 PATCHES, PATCH_REACH = 24, 0.4  # in a round, and the widest, as a share of the posterior's sd
@@ -64,7 +66,6 @@ class Proposal:
         self.conditional = Conditional(space, maxima.solver, centres[0])
         self.whole: Layer | None = Layer(space, columns, centres, self._broad, self._traces)
         self.outer: Layer | None = None
-        self.reference = self.whole.reference
         self._shares = self._shared([1.0])
         self._waves = len(maxima.target.names) // 2
 
@@ -121,12 +122,43 @@ class Proposal:
             u, target, densities, log_sum(densities + np.log(self._shares)[:, None]), given
         )
 
-    def learn(self, cold: Array, warm: Array, ridged: bool) -> None:
-        """From particles that follow the posterior, and a warmed one."""
-        cold, warm = (self._relabelled(u, self._relabelling.standard) for u in (cold, warm))
-        for layer in self.layers:
-            layer.learn(cold, warm, ridged, self._generator)
+    def tempered(self, count: int, ridged: bool) -> Generator[float, None, float]:
+        """Learns from particles cooled from the prior. Yields the progress, and returns the log of
+        the mass that they find. Where the conditional serves, they move only in the rest."""
+        outer, whole = self.outer, self.whole
+        leans = outer and self._shares[-len(outer.parts) :].sum() > LEAST_LEAN
+        layer = outer if leans else whole
+        assert layer is not None
+
+        def completed(part: Array) -> tuple[Array, Array | float]:
+            u, spare = np.zeros((len(part), len(self._broad))), 2 * len(self._broad)
+            u[:, layer.columns] = part
+            if not leans:
+                return u, 0.0
+            uniforms = self._generator.random((len(u), spare))
+            return u, self.conditional.completed(u, np.arange(len(u)), uniforms)
+
+        def log_density(part: Array) -> Array:
+            u, given = completed(part)
+            return np.nan_to_num(
+                self._space.log_density(list(u.T)) - given,
+                nan=-np.inf,
+                posinf=-np.inf,
+                neginf=-np.inf,
+            )
+
+        if not layer.columns:
+            return -np.inf
+        if not (found := (yield from temper(log_density, layer.reference, count, self._generator))):
+            return -np.inf
+        clouds = [
+            self._relabelled(completed(part)[0], self._relabelling.standard) for part in found[:2]
+        ]
+        cold, warm = (u[np.isfinite(u).all(axis=1)] for u in clouds)
+        for each in self.layers if min(len(cold), len(warm)) > count / 4 else ():
+            each.learn(cold, warm, ridged, self._generator)
         self._shares = self._shared([1.0] * len(self.layers))
+        return found[2]
 
     def unfolded(self, u: Array) -> Array:
         """Spread over every copy of the mode, where terms can trade places."""

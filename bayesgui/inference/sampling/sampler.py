@@ -11,7 +11,6 @@ from bayesgui.inference.coordinates import Centre, Space
 from bayesgui.inference.sampling.mixture import normalised
 from bayesgui.inference.sampling.proposal import Batch, Proposal
 from bayesgui.inference.sampling.replicates import error_of_sum
-from bayesgui.inference.sampling.tempering import temper
 from bayesgui.inference.search.audit import rugged
 from bayesgui.inference.search.maxima import Maxima
 from bayesgui.inference.structure import structure_of
@@ -75,7 +74,7 @@ class Sampler:
         self._is_plain = len(centres) == 1 and not rugged(maxima) and not maxima.is_thin
         shapes = structure_of(space.target.problem).shapes
         self._is_tangled = len(centres) > 1 and len(shapes) > SCANNABLE
-        self._is_thin, self._is_tempered, self._spent = maxima.is_thin, False, 0.0
+        self._is_tempered, self._spent = False, 0.0
         if not self._is_plain:
             self._proposal.lean_on_conditional(alone=maxima.is_thin)
         self._lattice, self._kept = self._proposal.lattice(), list[tuple[Array, Array]]()
@@ -137,15 +136,12 @@ class Sampler:
         so_far = Sample(proposal.unfolded(batch.u), batch.log_weights)
         proposal.adapt(batch, may_drop=False)
         count = PARTICLES if self.space.target.cost < COSTLY else COSTLY_PARTICLES
-        stages = temper(self.space, proposal.reference, count, self._generator)
+        stages = proposal.tempered(count, ridged=batch.efficiency < GOOD)
         try:
-            while not (self._is_tempered or self._is_thin):
+            while not self._is_tempered:
                 yield replace(so_far, progress=FIRST_LOOK + ADAPTING * next(stages))
         except StopIteration as end:
-            if end.value is not None:
-                cold, warm, self._tempered_mass = end.value
-                proposal.learn(cold, warm, ridged=batch.efficiency < GOOD)
-        self._is_tempered = not self._is_thin
+            self._is_tempered, self._tempered_mass = True, end.value
         batch = self._trial(2 * BATCH)
         return batch if self._is_good(batch) else self._adapted(batch, ROUNDS)
 

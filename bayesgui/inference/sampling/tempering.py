@@ -7,7 +7,6 @@ from collections.abc import Callable, Generator
 
 import numpy as np
 
-from bayesgui.inference.coordinates import Space
 from bayesgui.inference.sampling.mixture import normalised, seeded, systematic
 from bayesgui.inference.sampling.reference import Reference
 from bayesgui.model.formula.expression import Array
@@ -25,7 +24,10 @@ STEP_WORTH = 0.3  # what it counts for, beside a fresh draw, toward moving each 
 
 
 def temper(
-    space: Space, reference: Reference, count: int, generator: np.random.Generator
+    log_density: Callable[[Array], Array],
+    reference: Reference,
+    count: int,
+    generator: np.random.Generator,
 ) -> Generator[float, None, tuple[Array, Array, float] | None]:
     """Yields the progress. If it arrives, returns the particles, those of a warm stage, and the
     log of the total mass.
@@ -33,7 +35,7 @@ def temper(
 
     def assess(u: Array) -> Array:
         base = reference.log_density(u)
-        return np.array([base, np.where(base > -np.inf, space.log_density(list(u.T)) - base, base)])
+        return np.array([base, np.where(base > -np.inf, log_density(u) - base, base)])
 
     u = reference.draw(generator.random((count, len(reference.axes))))
     logs, beta, log_mass = assess(u), 0.0, 0.0

@@ -144,7 +144,7 @@ class _Audit:
         if len(shapes) > 1:
             grids = {each.index: each.values for each in self.scans if each.index in shapes}
             points = redrawn(self.target, centre, grids, count, self.generator)
-            found.append(leaders(*self.linear.fitted(points, 2), maxima.points, list(shapes), most))
+            found.append(leaders(*self.linear.fitted(points), maxima.points, list(shapes), most))
         if (
             not self.structure.concave
             and (covariance := inverse(maxima.state.fisher[0])) is not None

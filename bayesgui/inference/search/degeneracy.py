@@ -7,6 +7,7 @@ import numpy as np
 
 from bayesgui.inference.coordinates import Space
 from bayesgui.inference.result import Doubt
+from bayesgui.inference.search.maxima import Maxima
 from bayesgui.inference.search.peak import CUSP
 from bayesgui.inference.structure import structure_of
 from bayesgui.inference.tails import improper
@@ -18,6 +19,7 @@ FLAT = 1e-13  # an eigenvalue of the scaled Fisher matrix that is lost in roundi
 SURELY_FLAT = FLAT / 20  # a doubt has no second test, as a refusal has, so it asks for more
 MOVED, TANGLED = 1e-6, 0.05  # a parameter's part in a flat direction: to move, and to be named
 FAR = 1e6  # conditional sds along it, at which the density must not have fallen
+AS_GOOD, RECURS = 10, 3  # maxima within this of the best, at values this many times apart
 CURVED = 1e-3  # an eigenvalue of the scaled Hessian that no rounding or early stop explains
 
 
@@ -40,10 +42,16 @@ def refuse_flat_direction(space: Space, fisher: Array) -> None:
                 raise improper(space, (index, int(step[index] > 0)))
 
 
-def refuse_endless_turns(space: Space) -> None:
+def refuse_endless_turns(space: Space, maxima: Maxima) -> None:
     """A frequency or a phase with no bound: the best fit comes round again for ever."""
-    problem = space.target.problem
-    for index in structure_of(problem).periodic if problem.data.y.size else ():
+    problem, structure = space.target.problem, structure_of(space.target.problem)
+    for index in structure.turning if problem.data.y.size else ():
+        # One that also does something else has to be seen to recur.
+        sizes = np.abs(maxima.points[maxima.state.value > maxima.height - AS_GOOD, index])
+        if index not in structure.periodic and not (
+            sizes.size > 2 and sizes.max() > RECURS * sizes.min()
+        ):
+            continue
         for side in (1, 0):
             unbounded = math.isinf(space.coordinates[index].bounds[side])
             if unbounded and problem.variables[index].prior.kind in ("flat", "jeffreys"):

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from bayesgui.inference.linear import Linear
+from bayesgui.inference.linear import STEPS, Linear
 from bayesgui.inference.search.resolution import grid
 from bayesgui.model.formula.expression import Array
 
@@ -55,7 +55,7 @@ def scan(linear: Linear, point: Array, index: int, operations: float) -> Scan:
     most = int(np.clip(operations / target.cost, FEWEST_VALUES, MOST_VALUES))
     values, complete = grid(target, point, index, most)
     points = varied(point, index, values)
-    if values.size * target.cost > FITTED_OPERATIONS or not linear.structure.gaussian:
+    if values.size * target.cost > FITTED_OPERATIONS / (1 if linear.structure.gaussian else STEPS):
         heights = linear.promised(points)
     else:
         heights = linear.fitted(points)[1]

@@ -18,6 +18,10 @@ class Cauchy(Law):
     def information(self, given: Nodes) -> Information:
         return dict.fromkeys([("mean", "mean"), ("width", "width")], given["width"] ** -2 * 0.5)
 
+    def reweighted(self, y: Node, given: Nodes) -> Information:
+        spread = given["width"] ** 2 + (y - given["mean"]) ** 2
+        return self.information(given) | {("mean", "mean"): spread**-1 * 2}
+
     def cdf(self, y: Array, given: Arrays) -> Array:
         return np.arctan2(given["width"], given["mean"] - y) / np.pi
 

@@ -88,6 +88,10 @@ class Law(ABC):
         """Good enough to steer the search for a maximum."""
         return self.information(given)
 
+    def reweighted(self, y: Node, given: Nodes) -> Information:
+        """What steers that search best, given the datum. Heavy tails let an outlier count less."""
+        return self.rough_information(given)
+
     def residuals(self, y: Array, given: Arrays) -> Array:
         """About a unit Gaussian if the model is right: Dunn and Smyth, JCGS 5, 236 (1996)."""
         from scipy.special import ndtri

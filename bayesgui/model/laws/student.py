@@ -33,6 +33,10 @@ class Student(Law):
             ("dof", "dof"): call("min", call("abs", about_dof), dof**-4 * 3.5),
         }
 
+    def reweighted(self, y: Node, given: Nodes) -> Information:
+        spread = given["dof"] * given["width"] ** 2 + (y - given["mean"]) ** 2
+        return self.information(given) | {("mean", "mean"): (given["dof"] + 1) / spread}
+
     def cdf(self, y: Array, given: Arrays) -> Array:
         return special("stdtr")(given["dof"], (y - given["mean"]) / given["width"])
 

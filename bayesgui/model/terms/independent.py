@@ -96,7 +96,7 @@ def _of_limits(law: Law, given: Given) -> Node:
 @lru_cache(maxsize=4096)
 def _information(law: Law, given: Given, first: Direction, second: Direction, rough: bool) -> Node:
     nodes = dict(given)
-    weights = (law.rough_information if rough else law.information)(nodes)
+    weights = law.reweighted(DATUM, nodes) if rough else law.information(nodes)
     terms = (
         weight * derivative(nodes[a], first) * derivative(nodes[b], second)
         for (a, b), weight in weights.items()
