@@ -21,6 +21,7 @@ MAJOR, MOST_MAJOR = 0.003, 24  # the share of the mass from which a mode's compo
 FAINTEST, MOST_FAINT = 1e-12, 12  # those of the lesser modes are kept as they are
 BUDS, BUD_SHARE, FIT_ROUNDS = 4, 0.25, 3  # the components added in a round of adapting
 MOST_COMPONENTS, MOST_WARM = 64, 20
+MOST_COMBED = 5  # coordinates: among more, a comb leaves too much to the rest
 TEMPERED_COMPONENTS, TEMPERED_FIT_ROUNDS, TEMPERED_SHARE = 20, 6, 0.6
 FLOORS, LEAST_SHARE = (0.1, 0.15, 0.04), 0.04  # of the cold, warm and reference parts, and others
 
@@ -188,6 +189,8 @@ class Layer:
         self._cold_pool.add(cold, np.full(len(cold), 1 / len(cold)), generator)
         self._cold = self._cold.joined(fitted(cold, TEMPERED_COMPONENTS), TEMPERED_SHARE)
         self._warm = self._warm.joined(fitted(warm, MOST_WARM), TEMPERED_SHARE)
+        # A ridge crosses a scan many times, which only looks like many humps.
+        self._combs = self._combs[: 0 if ridged and len(self.columns) > MOST_COMBED else None]
         if self._boxed and ridged:
             points = _straightened(cold, self._boxed)[0]
             self._straight = [Straight(fitted(points, 2 * TEMPERED_COMPONENTS), self._boxed)]

@@ -22,7 +22,8 @@ LEAST_LAYER = 0.12  # a layer that explains less than this is dropped
 LEAST_LEAN = 0.3  # with a smaller share, the conditional is not good enough to temper with
 SHARE_ROUNDS = 4
 OF_TAILS = 0.4  # the guarding parts follow the variance by this much, and otherwise the warmth
-PATCHES, PATCH_REACH = 24, 0.4  # in a round, and the widest, as a share of the posterior's sd
+PATCHES, PATCH_REACH = 16, 0.4  # in a round, and the widest, as a share of the posterior's sd
+SPACED = 3  # one in this many of the heaviest particles is patched, as they come in clumps
 NOWHERE = -1e300
 
 
@@ -67,6 +68,7 @@ class Proposal:
         self.whole: Layer | None = Layer(space, columns, centres, self._broad, self._traces)
         self.outer: Layer | None = None
         self._shares = self._shared([1.0])
+        self._particles = np.zeros((0, len(columns)))
         self._waves = len(maxima.target.names) // 2
 
     @property
@@ -98,12 +100,14 @@ class Proposal:
         for number, (layer, part) in enumerate(parts):
             rows = np.flatnonzero(chosen == number)
             u[rows[:, None], layer.columns] = part.draw(uniforms[rows, : 1 + len(layer.columns)])
-        given = np.zeros(len(u))
-        if self.outer:
-            rows = np.flatnonzero(chosen >= len(parts) - len(self.outer.parts))
-            given = self.conditional.completed(
-                u, rows, uniforms[rows, 1 + len(self.outer.columns) :]
-            )
+        first = len(parts) - len(self.outer.parts) if self.outer else len(parts)
+        rows = np.flatnonzero(chosen >= first)
+        return self._assessed(u, rows, uniforms[rows, 1 + len(self.conditional.outer) :])
+
+    def _assessed(self, u: Array, rows: np.ndarray, uniforms: Array) -> Batch:
+        """Those `rows` still need their inner coordinates, which come from `uniforms`."""
+        parts = [(layer, part) for layer in self.layers for part in layer.parts]
+        given = self.conditional.completed(u, rows, uniforms) if self.outer else np.zeros(len(u))
         # A draw that fell outside the bounds counts, with no weight.
         lost = ~np.isfinite(u).all(axis=1)
         u[lost] = 0
@@ -157,7 +161,10 @@ class Proposal:
         cold, warm = (u[np.isfinite(u).all(axis=1)] for u in clouds)
         for each in self.layers if min(len(cold), len(warm)) > count / 4 else ():
             each.learn(cold, warm, ridged, self._generator)
-        self._shares = self._shared([1.0] * len(self.layers))
+        self._shares, self._particles = (
+            self._shared([1.0] * len(self.layers)),
+            np.unique(cold, axis=0),
+        )
         return found[2]
 
     def unfolded(self, u: Array) -> Array:
@@ -191,13 +198,20 @@ class Proposal:
         stretches that too few draws have reached for a fit to find them."""
         rows = np.argsort(-batch.weights)[:PATCHES]
         weights = normalised(np.minimum(batch.log_weights, batch.log_weights[rows[-1]]))[0]
+        places = batch.u[rows]
+        if len(self._particles) > PATCHES:
+            # These follow the posterior, so they lie in the gaps as often as the mass does.
+            known = self._assessed(self._particles, rows[:0], np.zeros((0, 2 * len(self._broad))))
+            heaviest = np.argsort(-known.log_weights)[: PATCHES * SPACED : SPACED]
+            places = np.concatenate([places[: PATCHES // 2], known.u[heaviest]])
         sd = PATCH_REACH * np.sqrt(weights @ (batch.u - weights @ batch.u) ** 2) + 1e-100
-        fisher = self._space.expand(batch.u[rows]).fisher * sd * sd[:, None]
+        fisher = self._space.expand(places).fisher * sd * sd[:, None]
         curvatures, axes = np.linalg.eigh(np.nan_to_num(fisher))
         scales = (axes / (1 + np.abs(curvatures))[:, None]) @ axes.swapaxes(1, 2) * sd * sd[:, None]
         for layer in self.layers:
-            layer.patch(Mixture(np.full(PATCHES, 1 / PATCHES), batch.u[rows], scales / WARMTH))
-        self._shares = self._shared([1.0] * len(self.layers))
+            layer.patch(Mixture(np.full(len(places), 1 / len(places)), places, scales / WARMTH))
+        if sum(len(layer.parts) for layer in self.layers) > self._shares.size:
+            self._shares = self._shared([1.0] * len(self.layers))
 
     def _reshare(self, batch: Batch, may_drop: bool) -> None:
         ratios, shares = np.exp(batch.densities - batch.proposed), self._shares

@@ -136,7 +136,8 @@ class Sampler:
         so_far = Sample(proposal.unfolded(batch.u), batch.log_weights)
         proposal.adapt(batch, may_drop=False)
         count = PARTICLES if self.space.target.cost < COSTLY else COSTLY_PARTICLES
-        stages = proposal.tempered(count, ridged=batch.efficiency < GOOD)
+        ridged = batch.efficiency < GOOD
+        stages = proposal.tempered(count * (1 + 3 * (batch.efficiency < GOOD / 4)), ridged)
         try:
             while not self._is_tempered:
                 yield replace(so_far, progress=FIRST_LOOK + ADAPTING * next(stages))

@@ -23,7 +23,7 @@ SCATTERED, CLIMBED = (40, 3000), (3, MAX_MODES)  # the fewest and the most point
 MOST_LESSER, SCATTERS = 3, 6
 LEADERS, FEWEST_LEADERS = 0.1, 8  # of the climbs that can be afforded, those from random starts
 ROUGHLY, ROUGH_STEPS = 1e-3, 40  # how far a new start is climbed, unless it turns out the best
-DEEP = 25  # below the best, in log density: where a scan no longer shows any mass
+DEEP = 28  # below the best, in log density: where a scan no longer shows any mass
 KNOWN = 1  # in squared sds: a start this near a maximum is that one
 AS_GOOD = 1e-3  # in log density: such an image needs no climb
 
