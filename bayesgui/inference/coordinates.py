@@ -274,13 +274,14 @@ def settle(found: Maxima, covariance: Array | None) -> tuple[Space, list[Centre]
 
 
 def _unclimbed(space: Space, solver: Target, points: Array) -> list[Centre]:
-    """On a ridge too thin to climb in u. Only the spread of the shapes and levels is reliable."""
+    """On a ridge too thin to climb in u, or to hold in a matrix. The correlations are left out."""
     centres, us = [], space.locate(points)
     conditional = space.target.expand(points).fisher.diagonal(axis1=1, axis2=2) ** -0.5
     for u, fisher, least in zip(us, solver.expand(points).fisher, conditional, strict=True):
         slopes = np.exp([c.place(each)[1] for c, each in zip(space.coordinates, u, strict=True)])
         covariance = inverse(fisher * (1 + 1e-13 * np.eye(u.size)))
-        sd = least if covariance is None else np.sqrt(covariance.diagonal())
+        basis = np.eye(u.size) if solver.basis is None else solver.basis
+        sd = least if covariance is None else np.sqrt((basis @ covariance @ basis.T).diagonal())
         sd, least = (
             np.fmin(a / slopes, np.where(space.bounded, WIDEST_U, 1e30)) for a in (sd, least)
         )

@@ -66,7 +66,7 @@ def about(maxima: Maxima, wanted: Sequence[str], sampled: bool, rough: bool) -> 
     tails = Tails(space, centres[0])
     tails.refuse_if_above(-3)
     if start.peak.covariance is None and not maxima.is_thin:
-        refuse_flat_direction(space, state.fisher[0])
+        refuse_flat_direction(space, state.fisher[0], state.hessian[0])
     if not wanted:
         tangled = len(target.names) > 1 and not maxima.is_thin
         tangles = degeneracy_doubts(target, state.fisher[0], state.hessian[0]) if tangled else ()

@@ -11,7 +11,6 @@ from itertools import combinations_with_replacement
 
 import numpy as np
 
-from bayesgui.inference.structure import structure_of
 from bayesgui.inference.target import Target
 from bayesgui.model.formula.expression import Array, Node, derivative
 
@@ -75,7 +74,7 @@ class Linear:
         self, target: Target, held: Collection[int] = (), reach: Array | float = np.inf
     ) -> None:
         self._reach = np.fmin(target.high - target.low, reach)
-        self.target, self.structure = target, structure_of(target.problem)
+        self.target, self.structure = target, target.structure
         self.waves = [w for w in self.structure.waves if not {w.amplitude, w.phase} & {*held}]
         self.straight = [k for k in self.structure.linear if k not in held]
         self._levels = [k for k in self.structure.levels if k not in held]

@@ -30,6 +30,7 @@ class Structure:
     linear: tuple[int, ...]
     waves: tuple[Wave, ...]
     shapes: tuple[int, ...]  # the others in a mean
+    curved: tuple[int, ...]  # the shapes in which it is not linear even one at a time
     levels: tuple[int, ...]  # those of the noise alone
     breaks: tuple[int, ...]  # the shapes that move a step or a kink
     detailed: tuple[int, ...]  # those that move a bump, an edge or a wave across the data
@@ -103,6 +104,7 @@ def _structure(
         tuple(sorted(linear)),
         tuple(waves),
         shapes,
+        tuple(k for k in shapes if k not in straight),
         levels,
         tuple(k for k in shapes if names[k] in breaking(whole)),
         tuple(k for k in shapes if names[k] in folded or role_of(names[k], whole) == "position"),

@@ -12,7 +12,6 @@ import numpy as np
 
 from bayesgui.inference.coordinates import Centre, Space
 from bayesgui.inference.linear import Linear
-from bayesgui.inference.structure import structure_of
 from bayesgui.model.errors import ImproperPosteriorError
 from bayesgui.model.formula.expression import ZERO, Array, derivative
 
@@ -57,14 +56,16 @@ class Tails:
         # Toward a bound the power is that of a prior's pole, and known finely.
         leaves = np.isinf(np.where(self._directions > 0, bounds[:, 1], bounds[:, 0]))
         outward = (leaves & (self._directions != 0)).any(axis=1, keepdims=True)
-        self._refit(outward[:, 0], u, log_volume - centre.log_density)
+        if space.target.structure.shapes:
+            self._refit(outward[:, 0], u, log_volume - centre.log_density)
         self._endless = np.diff(self._level)[:, ::2] > np.where(outward, _STEADY, _STEADY_POLE)
 
     def _refit(self, outward: np.ndarray, u: list[Array], rest: Array) -> None:
         """Where a shape runs off alone, the linear parameters and the noise make the best of it."""
-        target, structure = self._space.target, structure_of(self._space.target.problem)
+        target, structure = self._space.target, self._space.target.structure
         moved = self._directions != 0
-        rays = outward & (moved.sum(axis=1) == 1) & moved[:, structure.shapes].any(axis=1)
+        free = [k for k in structure.shapes if not target.problem.variables[k].prior.family]
+        rays = outward & (moved.sum(axis=1) == 1) & moved[:, free].any(axis=1)
         if not (rays.any() and (linear := Linear(target)).indices + list(structure.levels)):
             return
         points = np.array([each[rays].ravel() for each in self.values]).T

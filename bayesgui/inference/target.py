@@ -8,6 +8,7 @@ from itertools import combinations_with_replacement
 import numpy as np
 
 from bayesgui.inference.control import checkpoint
+from bayesgui.inference.structure import Structure, structure_of
 from bayesgui.model.formula.expression import (
     ZERO,
     Array,
@@ -118,6 +119,10 @@ class Target:
             packed = np.nan_to_num(packed, posinf=1e150, neginf=-1e150)
             packed[:, 0] = value
         return Expansion(packed, len(self.names))
+
+    @cached_property
+    def structure(self) -> Structure:
+        return structure_of(self.problem)
 
     @cached_property
     def directions(self) -> tuple[Direction, ...]:

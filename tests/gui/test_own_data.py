@@ -281,10 +281,10 @@ def test_a_line_against_dates(width):
     days = np.linspace(0, 0.3, 30)
     x, y = 2460000 + days, np.random.default_rng(0).normal(5 * days, 0.1)
     question = project("a + b * x", {"a": {}, "b": {}, "s": width}, "gaussian", width="s", x=x, y=y)
-    with pytest.raises(InputError, match=r"\(x - 2460000.\d\)"):
-        solve(question)
-    slope = solve(templates.with_template(question, "straight-line")).marginals["m"]
-    assert slope.mean == pytest.approx(np.polyfit(days, y, 1)[0], abs=1e-3 * slope.sd)
+    as_typed = solve(question).marginals["b"]
+    by_template = solve(templates.with_template(question, "straight-line")).marginals["m"]
+    for slope in (as_typed, by_template):
+        assert slope.mean == pytest.approx(np.polyfit(days, y, 1)[0], abs=1e-3 * slope.sd)
 
 
 def test_the_sheet_that_was_opened_is_named(user, tmp_path):

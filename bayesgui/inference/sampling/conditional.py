@@ -9,7 +9,7 @@ import numpy as np
 
 from bayesgui.inference.coordinates import Centre, Space
 from bayesgui.inference.linear import Linear
-from bayesgui.inference.structure import PLAIN_PRIORS, structure_of
+from bayesgui.inference.structure import PLAIN_PRIORS
 from bayesgui.inference.tails import FAR_CUT
 from bayesgui.inference.target import Target
 from bayesgui.model.formula.expression import Array, special
@@ -22,13 +22,13 @@ FAR = 5  # sds: a bound further into the tail is moved to here, with the same ra
 
 class Conditional:
     def __init__(self, space: Space, solver: Target, centre: Centre) -> None:
-        variables, structure = solver.problem.variables, structure_of(solver.problem)
+        variables, structure = solver.problem.variables, solver.structure
         endless = [
             w.phase for w in structure.waves if np.isinf((solver.high - solver.low)[w.phase])
         ]
         # Where the data lose sight of an amplitude, it is followed only as far as the far cut.
         middle, outer = np.array(space.values(centre.u + np.array([[0], [1]]) * centre.sd)).T
-        reach = np.inf if solver.basis is not None else FAR_CUT * (outer - middle)
+        reach = FAR_CUT * (outer - middle)
         self._space, self._linear = space, Linear(solver, endless, reach)
         self.inner, self.is_quadratic = self._linear.indices, structure.gaussian
         # A prior with a pole has its mass where no Gaussian would look.

@@ -178,8 +178,8 @@ class Proposal:
 
     def warmed(self, batch: Batch, layer: Layer) -> Array:
         """Weights for a blend of the layer's reference and its share of the posterior."""
-        rest = layer.reference.log_density(batch.u[:, layer.columns])
-        rest = rest + batch.given if layer is self.outer else rest
+        parts = [part for each in self.layers for part in each.parts]
+        rest = batch.densities[[part is layer.reference for part in parts].index(True)]
         logs = batch.log_weights + (1 - WARMTH) * (rest - batch.target)
         return normalised(np.fmax(np.where(batch.log_weights > NOWHERE, logs, np.nan), NOWHERE))[0]
 
@@ -188,10 +188,13 @@ class Proposal:
         squares = (values - (values @ weights)[:, None]) ** 2
         leverage = np.nan_to_num(squares / (squares @ weights)[:, None]).max(axis=0) + 1e-9
         tails = weights * leverage / (weights @ leverage)
+        guarded = {
+            each: OF_TAILS * tails + (1 - OF_TAILS) * self.warmed(batch, each)
+            for each in self.layers
+        }
         self._reshare(batch, may_drop)
         for layer in self.layers:
-            guarded = OF_TAILS * tails + (1 - OF_TAILS) * self.warmed(batch, layer)
-            layer.adapt(batch.u, weights, guarded, self._generator)
+            layer.adapt(batch.u, weights, guarded[layer], self._generator)
 
     def patch(self, batch: Batch) -> None:
         """A component at each of the heaviest draws, shaped by the curvature there: a ridge has

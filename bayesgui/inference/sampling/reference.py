@@ -3,6 +3,7 @@
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 
@@ -31,8 +32,12 @@ class Cells:
         return np.asarray(self.edges[cell] + within * np.diff(self.edges)[cell])
 
     def log_density(self, u: Array) -> Array:
+        return np.asarray(self._levels[np.searchsorted(self.edges, u)])
+
+    @cached_property
+    def _levels(self) -> Array:
         levels = np.log(self.mass / self.mass.sum() / np.diff(self.edges))
-        return np.concatenate([[-np.inf], levels, [-np.inf]])[np.searchsorted(self.edges, u)]
+        return np.concatenate([[-np.inf], levels, [-np.inf]])
 
 
 @dataclass(frozen=True)

@@ -13,7 +13,6 @@ from bayesgui.inference.sampling.proposal import Batch, Proposal
 from bayesgui.inference.sampling.replicates import error_of_sum
 from bayesgui.inference.search.audit import rugged
 from bayesgui.inference.search.maxima import Maxima
-from bayesgui.inference.structure import structure_of
 from bayesgui.model.formula.expression import Array
 
 BATCH, LARGEST_BATCH = 4096, 65_536  # draws at a time
@@ -72,7 +71,7 @@ class Sampler:
         self._proposal = Proposal(maxima, space, centres, self._generator)
         self._wanted, self._tempered_mass = report.draws or WANTED, -math.inf
         self._is_plain = len(centres) == 1 and not rugged(maxima) and not maxima.is_thin
-        shapes = structure_of(space.target.problem).shapes
+        shapes = space.target.structure.shapes
         self._is_tangled = len(centres) > 1 and len(shapes) > SCANNABLE
         self._is_tempered, self._spent = False, 0.0
         if not self._is_plain:

@@ -63,15 +63,14 @@ def ascend(
     rows = np.flatnonzero(np.isfinite(state.value))
     damping, stride = np.zeros(rows.size), np.ones(rows.size)
     near, walled = np.zeros(rows.size, dtype=bool), np.zeros(rows.size, dtype=bool)
+    any_walled: bool | np.bool = False
     movable, identity = np.broadcast_to(movable, points.shape), np.eye(points.shape[1])
     for count in range(steps if rows.size else 0):
         here, now = points[rows], state[rows]
         has_room = np.where(now.gradient < 0, here > low, here < high)
         local = _quadratic(now, near & ~walled, movable[rows] & has_room, identity)
-        going = (local.gain > np.where(walled, max(tolerance, AT_TOP), tolerance)) | (
-            ~near & (tolerance < PRECISE)
-        )
-        going &= damping < STUCK
+        least = np.where(walled, max(tolerance, AT_TOP), tolerance) if any_walled else tolerance
+        going = ((local.gain > least) | (~near & (tolerance < PRECISE))) & (damping < STUCK)
         if race and len(points) > 1:
             out = _beaten(points, state, rows, local.gain, count)
             state.value[rows[out]], going = -np.inf, going & ~out
@@ -90,10 +89,13 @@ def ascend(
         points[rows[taken]], state.packed[rows[taken]] = trial[taken], new.packed[taken]
         # A top can lie against a wall, where an empty bin's mean is zero. Newton's step is blind
         # to that and damping stalls on it, but shortened steps of scoring slide along it.
-        if (hit := near & (new.value == -np.inf) & (stride > LEAST_STRIDE)).any() or walled.any():
-            walled |= hit
+        if taken.all() and not any_walled:
+            damping = damping / EASING
+        else:
+            hit = near & (new.value == -np.inf) & (stride > LEAST_STRIDE)
+            walled, any_walled = walled | hit, any_walled or hit.any()
             stride = np.where(hit, stride * SHORTER, np.minimum(stride * (1 + taken), 1))
-        damping = np.where(hit, damping, _next_damping(damping, taken, local))
+            damping = np.where(hit, damping, _next_damping(damping, taken, local))
         near = local.gain < NEAR
     return points, state
 
@@ -130,8 +132,6 @@ def _trial(
 
 
 def _next_damping(damping: Array, taken: np.ndarray, local: _Quadratic) -> Array:
-    if taken.all():
-        return damping / EASING
     firmer = damping * np.where(damping > HEAVY, HEAVY_FIRMING, FIRMING)
     return np.where(taken, damping / EASING, np.maximum(firmer, local.curvature.min(axis=1)))
 

@@ -11,7 +11,6 @@ from bayesgui.inference.search.maxima import MAX_MODES, Maxima, climbed, find_ma
 from bayesgui.inference.search.peak import inverse
 from bayesgui.inference.search.scans import NEGLIGIBLE, Scan, scan
 from bayesgui.inference.search.scatter import COMPARED, cloud, leaders, redrawn
-from bayesgui.inference.structure import structure_of
 from bayesgui.model.formula.expression import Array
 
 ROUNDS = 12
@@ -35,7 +34,7 @@ def audited(maxima: Maxima) -> Maxima:
 
 def rugged(maxima: Maxima) -> dict[int, list[Scan]]:
     """The scans of each shape that has several humps, or breaks, where there is any mass."""
-    structure, floor = structure_of(maxima.target.problem), maxima.height - DEEP
+    structure, floor = maxima.target.structure, maxima.height - DEEP
     uneven = {
         each.index
         for each in maxima.scans
@@ -57,7 +56,7 @@ def landmarks(maxima: Maxima) -> dict[int, Array]:
 class _Audit:
     def __init__(self, maxima: Maxima) -> None:
         self.maxima, self.target = maxima, maxima.target
-        self.structure, self.linear = structure_of(maxima.target.problem), Linear(maxima.solver)
+        self.structure, self.linear = maxima.target.structure, Linear(maxima.solver)
         self.generator = np.random.default_rng(0)
         self.scans: list[Scan] = []
         self.most = int(np.clip(CLIMBS / self.target.cost, *CLIMBED))
@@ -66,7 +65,11 @@ class _Audit:
     def run(self) -> Maxima:
         first, looked_at, scatters, lesser = self.maxima, -np.inf, SCATTERS, MOST_LESSER
         fruitful = False
-        tangled = len(self.structure.shapes) > 1 or not self.structure.concave
+        tangled = (
+            len(self.structure.shapes) > 1
+            and bool(self.structure.curved)
+            or not self.structure.concave
+        )
         for _ in range(ROUNDS):
             before, starts = self.maxima, [self._images()]
             if before.height > looked_at + HIGHER:
@@ -114,8 +117,11 @@ class _Audit:
     def _scans(self, origin: Array) -> list[Array]:
         starts = []
         for index in self.structure.scanned:
-            shape = index in self.structure.shapes
-            linear = self.linear if shape else Linear(self.maxima.solver, [index])
+            # Solving for the rest pays where a shape moves. Elsewhere they are held.
+            solves = index in self.structure.shapes and (
+                self.structure.gaussian or index in self.structure.curved
+            )
+            linear = self.linear if solves else Linear(self.target, range(origin.size))
             self.scans.append(line := scan(linear, origin, index, SCAN))
             if (rivals := line.rivals()[: 2 * MAX_MODES]).size:
                 points, heights = linear.fitted(line.at(rivals))
@@ -141,7 +147,7 @@ class _Audit:
             np.clip(LEADERS * CLIMBS / self.target.cost, min(FEWEST_LEADERS, self.most), self.most)
         )
         centre, found = self.scans[0].origin, [maxima.points[:0]]
-        if len(shapes) > 1:
+        if len(shapes) > 1 and self.structure.curved:
             grids = {each.index: each.values for each in self.scans if each.index in shapes}
             points = redrawn(self.target, centre, grids, count, self.generator)
             found.append(leaders(*self.linear.fitted(points), maxima.points, list(shapes), most))

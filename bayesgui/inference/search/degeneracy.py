@@ -9,7 +9,6 @@ from bayesgui.inference.coordinates import Space
 from bayesgui.inference.result import Doubt
 from bayesgui.inference.search.maxima import Maxima
 from bayesgui.inference.search.peak import CUSP
-from bayesgui.inference.structure import structure_of
 from bayesgui.inference.tails import improper
 from bayesgui.inference.target import Target
 from bayesgui.model.formula.expression import Array
@@ -23,16 +22,19 @@ AS_GOOD, RECURS = 10, 3  # maxima within this of the best, at values this many t
 CURVED = 1e-3  # an eigenvalue of the scaled Hessian that no rounding or early stop explains
 
 
-def refuse_flat_direction(space: Space, fisher: Array) -> None:
+def refuse_flat_direction(space: Space, fisher: Array, hessian: Array) -> None:
     """A combination that the data do not see, and that no bound stops."""
     target, scale = space.target, np.nan_to_num(fisher.diagonal() ** -0.5, posinf=0)
     values, vectors = np.linalg.eigh(fisher * scale * scale[:, None])
     anchor = np.array([coordinate.anchor for coordinate in space.coordinates])
+    # One bin whose mean is all but zero swamps the Fisher matrix, but leaves the Hessian alone.
+    swamped = np.nan_to_num(np.sqrt(fisher.diagonal() / -hessian.diagonal()), posinf=0)
     for vector in vectors.T[values < FLAT]:
         for sign in (1, -1):
             step = sign * np.where(np.abs(vector) > MOVED, vector, 0)
             unbounded = np.isinf(np.where(step > 0, target.high, target.low)) | (step == 0)
-            here, far = target.log_density(anchor + np.array([[0], [FAR]]) * step * scale)
+            reach = FAR * swamped[step != 0].max(initial=1)
+            here, far = target.log_density(anchor + np.array([[0], [reach]]) * step * scale)
             if (
                 unbounded.all()
                 and (np.abs(step * scale) > 1e-14 * np.abs(anchor)).any()
@@ -44,7 +46,7 @@ def refuse_flat_direction(space: Space, fisher: Array) -> None:
 
 def refuse_endless_turns(space: Space, maxima: Maxima) -> None:
     """A frequency or a phase with no bound: the best fit comes round again for ever."""
-    problem, structure = space.target.problem, structure_of(space.target.problem)
+    problem, structure = space.target.problem, space.target.structure
     for index in structure.turning if problem.data.y.size else ():
         # One that also does something else has to be seen to recur.
         sizes = np.abs(maxima.points[maxima.state.value > maxima.height - AS_GOOD, index])
@@ -71,7 +73,7 @@ def degeneracy_doubts(target: Target, fisher: Array, hessian: Array) -> Iterator
     tangled = seen[(np.abs(vectors[:, values < SURELY_FLAT]) > TANGLED).any(axis=1)]
     if tangled.size < 2 or not target.problem.data.y.size:
         return
-    # One bin whose mean is all but zero swamps the Fisher matrix, but leaves the Hessian alone.
+    # The Fisher matrix can also be swamped, as above.
     block = -hessian[np.ix_(tangled, tangled)]
     root = np.sqrt(np.abs(block.diagonal())) + 1e-300
     if not (np.linalg.eigvalsh(block / root / root[:, None]) > CURVED).all():

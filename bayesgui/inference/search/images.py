@@ -5,7 +5,6 @@ from itertools import combinations
 
 import numpy as np
 
-from bayesgui.inference.structure import structure_of
 from bayesgui.inference.target import Target
 from bayesgui.model.formula.alike import alike_terms
 from bayesgui.model.formula.expression import Array
@@ -35,7 +34,7 @@ def mirrored(target: Target, points: Array) -> Array:
 def turned(target: Target, points: Array) -> Array:
     """Each wave a turn on or back, or half a turn and upside down. A phase stops at its bound."""
     found = [points[:0]]
-    for wave in structure_of(target.problem).waves:
+    for wave in target.structure.waves:
         variable = target.problem.variables[wave.phase]
         if np.isinf(variable.high - variable.low) and variable.prior.kind == "flat":
             continue

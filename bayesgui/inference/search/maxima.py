@@ -12,7 +12,6 @@ from bayesgui.inference.search.ascent import ascend
 from bayesgui.inference.search.relabelling import Relabelling, relabelling
 from bayesgui.inference.search.scans import NEGLIGIBLE, Scan, varied
 from bayesgui.inference.search.shear import ascend_sheared, shear_for
-from bayesgui.inference.structure import structure_of
 from bayesgui.inference.target import Expansion, Target
 from bayesgui.model.formula.expression import Array
 
@@ -52,8 +51,8 @@ class Maxima:
         """Whether the mass lies on a ridge that only solving for the linear parameters can follow:
         among terms that are nearly alike, or one that winds a phase round and round."""
         fisher = self.state.fisher[0]
-        for wave in structure_of(self.target.problem).waves:
-            for k in structure_of(self.target.problem).shapes:
+        for wave in self.target.structure.waves:
+            for k in self.target.structure.shapes:
                 if (
                     fisher[k, wave.phase] ** 2
                     > WOUND * fisher[k, k] * fisher[wave.phase, wave.phase]
@@ -74,7 +73,7 @@ def find_maxima(target: Target, starts: Array) -> Maxima:
     if (basis := shear_for(target, points[0], state.fisher[0])) is not None:
         solver = Target(target.problem, basis)
         points, state = climbed(target, solver, points)
-    structure = structure_of(target.problem)
+    structure = target.structure
     return Maxima(target, solver, points, state, not (structure.scanned or structure.waves))
 
 
@@ -87,7 +86,10 @@ def climbed(
     else:
         effort["refit"] = _refit(target)
         points, state = ascend(target.expand, starts, target.inside, race=True, **effort)
-        if (beyond := _round_the_turn(target, points[np.isfinite(state.value)])).size:
+        if (
+            target.structure.waves
+            and (beyond := _round_the_turn(target, points[np.isfinite(state.value)])).size
+        ):
             starts = np.concatenate([points[np.isfinite(state.value)], beyond])
             points, state = ascend(target.expand, starts, target.inside, race=True, **effort)
     return _distinct(target, points, state)
@@ -95,7 +97,7 @@ def climbed(
 
 def _refit(target: Target) -> Callable[[Array], Array] | None:
     """Solves for the linear parameters, if one step does that exactly."""
-    structure = structure_of(target.problem)
+    structure = target.structure
     if not (structure.gaussian and structure.shapes):
         return None
     linear = Linear(target, [*structure.scanned, *(wave.phase for wave in structure.waves)])
@@ -104,7 +106,7 @@ def _refit(target: Target) -> Callable[[Array], Array] | None:
 
 def _round_the_turn(target: Target, points: Array) -> Array:
     """Climbs that a phase's bound has stopped, carried on and brought back by whole turns."""
-    phases = [wave.phase for wave in structure_of(target.problem).waves]
+    phases = [wave.phase for wave in target.structure.waves]
     low, high = (bound.copy() for bound in target.inside)
     points = points[((points <= low) | (points >= high))[:, phases].any(axis=1)]
     if not points.size:

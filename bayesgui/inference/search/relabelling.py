@@ -10,7 +10,6 @@ from dataclasses import dataclass
 import numpy as np
 
 from bayesgui.inference.search.scatter import guesses
-from bayesgui.inference.structure import structure_of
 from bayesgui.inference.target import Target
 from bayesgui.model.formula.alike import alike_terms
 from bayesgui.model.formula.expression import Array
@@ -52,9 +51,10 @@ class Relabelling:
 
 def relabelling(target: Target, top: Array, fisher: Array) -> Relabelling:
     found: list[tuple[np.ndarray, int]] = []
-    structure = structure_of(target.problem)
+    structure = target.structure
     amplitudes = [*structure.linear, *(wave.amplitude for wave in structure.waves)]
-    for parts in alike_terms(target.problem.formula, target.names) * (top.size >= FEWEST):
+    worthwhile = top.size >= FEWEST and structure.shapes
+    for parts in alike_terms(target.problem.formula, target.names) if worthwhile else ():
         terms = np.array([[target.names.index(name) for name in part] for part in parts])
         strength = _strengths(top, fisher, terms, amplitudes)
         order = np.argsort(-strength, kind="stable")

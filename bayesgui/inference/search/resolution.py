@@ -5,7 +5,6 @@ from typing import NamedTuple
 
 import numpy as np
 
-from bayesgui.inference.structure import structure_of
 from bayesgui.inference.target import Target
 from bayesgui.model.formula.expression import (
     ZERO,
@@ -39,10 +38,10 @@ def grid(target: Target, point: Array, index: int, most: int) -> Grid:
     """About `most` at most, with the other parameters at `point`."""
     coarse = _coarse(target, point, index)
     parts, complete = [coarse], True
-    if index in structure_of(target.problem).detailed and target.problem.data.y.size:
+    if index in target.structure.detailed and target.problem.data.y.size:
         fine, complete = _resolved(coarse, _rates(target, point, index, coarse), most, target.cost)
         parts.append(fine)
-    if index in structure_of(target.problem).breaks:
+    if index in target.structure.breaks:
         parts.append(_between_data(target, index, most))
     return Grid(np.unique(np.concatenate(parts)), complete)
 
@@ -89,7 +88,7 @@ def _rates(target: Target, point: Array, index: int, values: Array) -> Array:
 
 def _free_turns(target: Target, mean: Node, name: str) -> list[Node]:
     """How fast `name` turns each wave whose phase is solved for."""
-    angles = {wave.angle for wave in structure_of(target.problem).waves}
+    angles = {wave.angle for wave in target.structure.waves}
     sines, cosines = ({n.args[0] for n in walk([mean]) if n.op == op} for op in ("sin", "cos"))
     free = angles & (sines | cosines) | sines & cosines
     return [derivative(angle, name) for angle in free if name in names_in(angle)]

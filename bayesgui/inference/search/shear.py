@@ -7,7 +7,6 @@ of the later ones that cancels the most of it, and derivatives are taken along t
 import numpy as np
 
 from bayesgui.inference.search.ascent import ascend
-from bayesgui.inference.structure import structure_of
 from bayesgui.inference.target import Expansion, Target
 from bayesgui.model.errors import InputError
 from bayesgui.model.formula.expression import Array, derivative
@@ -20,12 +19,16 @@ OFF_ZERO = 3  # times its range: x nearer zero than this is not to blame
 
 def shear_for(target: Target, point: Array, fisher: Array) -> Array | None:
     """(d, d), with a direction in each column. None if none is needed, or none would help."""
-    problem, linear = target.problem, list(structure_of(target.problem).linear)
-    block, x = fisher[np.ix_(linear, linear)], problem.data.x
-    scale = block.diagonal() ** -0.5
-    if not 1 < len(linear) <= x.size or not np.isfinite(scale).all():
+    problem, linear = target.problem, list(target.structure.linear)
+    x, scale = problem.data.x, fisher.diagonal() ** -0.5
+    # No eigenvalue of a correlation matrix is much below its determinant.
+    if (
+        not 1 < len(linear) <= x.size
+        or np.linalg.det(scaled := fisher * scale * scale[:, None]) > 3 * ALIKE
+    ):
         return None
-    if not np.linalg.eigvalsh(np.nan_to_num(block * scale * scale[:, None]))[0] < ALIKE:
+    block = scaled[np.ix_(linear, linear)]
+    if not (np.isfinite(block).all() and np.linalg.eigvalsh(block)[0] < ALIKE):
         return None
     blocks = []
     for term in problem.terms:

@@ -7,7 +7,6 @@ from bayesgui.inference.search.ascent import ascend
 from bayesgui.inference.search.maxima import off_bounds
 from bayesgui.inference.search.scans import scan
 from bayesgui.inference.search.scatter import guesses
-from bayesgui.inference.structure import structure_of
 from bayesgui.inference.summaries.undefined import why_undefined
 from bayesgui.inference.target import Target
 from bayesgui.model.errors import InputError
@@ -20,10 +19,10 @@ SCAN_OPERATIONS = 1e6  # of each scan
 
 
 def first_starts(target: Target) -> Array:
-    structure, start = structure_of(target.problem), target.start[None]
+    structure, start = target.structure, target.start[None]
     if not np.isfinite(target.log_density(start)[0]):
         start = _possible(target)
-    if not (structure.shapes or structure.waves):
+    if not (structure.curved or structure.waves):
         return start
     linear, point, problem = Linear(target), start, target.problem
     places = [
@@ -44,7 +43,7 @@ def first_starts(target: Target) -> Array:
     point, height = linear.fitted(point, steps=1)
     given = any(target.problem.project.parameters[n].start is not None for n in target.names)
     found = [start, linear.fitted(start, steps=1)[0]] if given else []
-    for index in structure.shapes:
+    for index in structure.curved:
         line = scan(linear, off_bounds(target, point[0]), index, SCAN_OPERATIONS)
         top, reached = linear.fitted(line.at(np.array([line.heights.argmax()])))
         if reached > height:
