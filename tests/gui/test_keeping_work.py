@@ -171,12 +171,9 @@ def test_the_window_does_not_export_over_the_figure_that_it_opened(folder, user)
     dialog.reject()
 
 
-def test_curves_are_exported_only_from_the_page_on_screen(folder, user, choose):
+def test_an_export_of_curves_waits_for_the_page_that_was_asked_for(folder, user, choose):
     choose(folder / "curves.csv")
     user.window.document.edit(user.project.with_view(page="priors"))
-    user.command("File/Export curves…")
-    assert not (folder / "curves.csv").exists()
-    assert "not yet" in user.notice
     user.command("File/Export curves…")
     assert "Jeffreys" in (folder / "curves.csv").read_text("utf-8")
 
