@@ -66,10 +66,8 @@ class _Audit:
         first, looked_at, scatters, lesser = self.maxima, -np.inf, SCATTERS, MOST_LESSER
         fruitful = False
         tangled = (
-            len(self.structure.shapes) > 1
-            and bool(self.structure.curved)
-            or not self.structure.concave
-        )
+            len(self.structure.shapes) > 1 and bool(self.structure.curved)
+        ) or not self.structure.concave
         for _ in range(ROUNDS):
             before, starts = self.maxima, [self._images()]
             if before.height > looked_at + HIGHER:

@@ -31,7 +31,9 @@ def first_starts(target: Target) -> Array:
     if problem.data.x.size and places:
         # A line outside the data says nothing about its width.
         among = start.copy()
-        among[0, places] = np.clip(np.median(problem.data.x), *target.inside)[places]
+        among[0, places] = np.clip(np.full(start.size, np.median(problem.data.x)), *target.inside)[
+            places
+        ]
         outside = (start < problem.data.x.min()) | (start > problem.data.x.max())
         among = np.where(outside, among, start)
         point = among if np.isfinite(target.log_density(among)[0]) else start
