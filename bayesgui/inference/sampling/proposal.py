@@ -117,7 +117,7 @@ class Proposal:
                 for layer, part in parts
             ]
         )
-        if self._relabelling.classes:
+        if self._relabelling.log_copies:
             points = np.array(self._space.values(u)).T
             lost |= (self._relabelling.standard(points) != points).any(axis=1)
         target = np.full(len(u), -np.inf)
@@ -172,7 +172,7 @@ class Proposal:
         return self._relabelled(u, partial(self._relabelling.shuffled, generator=self._generator))
 
     def _relabelled(self, u: Array, change: Callable[[Array], Array]) -> Array:
-        if not self._relabelling.classes:
+        if not self._relabelling.log_copies:
             return u
         return self._space.locate(change(np.array(self._space.values(u)).T))
 

@@ -69,7 +69,7 @@ class Sampler:
         report = space.target.problem.project.report
         self.space, self._generator = space, np.random.default_rng(report.seed)
         self._proposal = Proposal(maxima, space, centres, self._generator)
-        self._wanted, self._tempered_mass = report.draws or WANTED, -math.inf
+        self._wanted, self._tempered_mass = max(report.draws or WANTED, 2 * NEEDED), -math.inf
         self._is_plain = len(centres) == 1 and not rugged(maxima) and not maxima.is_thin
         shapes = space.target.structure.shapes
         self._is_tangled = len(centres) > 1 and len(shapes) > SCANNABLE

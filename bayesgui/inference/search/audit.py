@@ -9,7 +9,7 @@ from bayesgui.inference.linear import Linear
 from bayesgui.inference.search.images import mirrored, swapped, turned
 from bayesgui.inference.search.maxima import MAX_MODES, Maxima, climbed, find_maxima, off_bounds
 from bayesgui.inference.search.peak import inverse
-from bayesgui.inference.search.scans import NEGLIGIBLE, Scan, scan
+from bayesgui.inference.search.scans import NEGLIGIBLE, Scan, scan, sharpened
 from bayesgui.inference.search.scatter import COMPARED, cloud, leaders, redrawn
 from bayesgui.model.formula.expression import Array
 
@@ -44,12 +44,9 @@ def rugged(maxima: Maxima) -> dict[int, list[Scan]]:
 
 
 def landmarks(maxima: Maxima) -> dict[int, Array]:
-    """The values at which those scans found mass."""
+    """The values at which the first of each, that from the best maximum, found mass."""
     floor = maxima.height - DEEP
-    found = {
-        k: np.unique(np.concatenate([each.values[each.heights > floor] for each in scans[:1]]))
-        for k, scans in rugged(maxima).items()
-    }
+    found = {k: best.values[best.heights > floor] for k, (best, *_) in rugged(maxima).items()}
     return {k: values for k, values in found.items() if values.size}
 
 
@@ -120,7 +117,10 @@ class _Audit:
                 self.structure.gaussian or index in self.structure.curved
             )
             linear = self.linear if solves else Linear(self.target, range(origin.size))
-            self.scans.append(line := scan(linear, origin, index, SCAN))
+            line = scan(linear, origin, index, SCAN)
+            self.scans.append(
+                line := line if index in self.structure.breaks else sharpened(linear, line)
+            )
             if (rivals := line.rivals()[: 2 * MAX_MODES]).size:
                 points, heights = linear.fitted(line.at(rivals))
                 starts.append(self._new(points[np.argsort(-heights)])[: self.most])

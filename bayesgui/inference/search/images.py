@@ -4,6 +4,7 @@ from functools import lru_cache
 from itertools import combinations
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from bayesgui.inference.target import Target
 from bayesgui.model.formula.alike import alike_terms
@@ -19,10 +20,16 @@ def swapped(target: Target, points: Array) -> Array:
     for parts in alike_terms(target.problem.formula, target.names):
         for pair in combinations(parts, 2):
             first, second = ([target.names.index(name) for name in part] for part in pair)
-            orders.append(np.arange(len(target.names)))
-            orders[-1][first + second] = second + first
+            orders.append(exchanged(len(target.names), first, second))
     found = points[:, np.array(orders, dtype=int).reshape(-1, points.shape[1])]
     return np.clip(found.reshape(-1, points.shape[1]), *target.inside)
+
+
+def exchanged(size: int, first: ArrayLike, second: ArrayLike) -> np.ndarray:
+    """The order of the parameters in which two terms have traded places."""
+    order = np.arange(size)
+    order[np.asarray(first)], order[np.asarray(second)] = second, first
+    return order
 
 
 def mirrored(target: Target, points: Array) -> Array:

@@ -1,6 +1,6 @@
 """Scans along one parameter, with the linear ones solved for at each of its values."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -13,6 +13,9 @@ FEWEST_VALUES, MOST_VALUES = 64, 600_000
 RIPPLE, LEVEL = 1e-7, 1e-6  # no change in log density: between neighbours, and between summits
 NEGLIGIBLE = 30.0  # a maximum this far below the best, in log density, is dropped
 ABOVE = 0.1  # a summit this far above the origin is climbed, even with no valley between
+SHARP, FEW = 6, 8  # sds between a summit's neighbours; and so few summits are simply climbed
+SHARPENINGS, MOST_SHARPENED = 3, 2000
+_ABOUT = np.array([-6, -3.5, -2, -1, 0, 1, 2, 3.5, 6])  # sds
 WON_BACK = 0.7  # the share of the fall toward it by which a summit may lie lower still
 
 
@@ -60,6 +63,31 @@ def scan(linear: Linear, point: Array, index: int, operations: float) -> Scan:
     else:
         heights = linear.fitted(points)[1]
     return Scan(index, point, values, heights, complete)
+
+
+def sharpened(linear: Linear, line: Scan) -> Scan:
+    """With more values about each summit that is narrower than the steps and may matter.
+
+    Two hundred equal aliases cannot all be climbed, but they can all be traced.
+    """
+    for _ in range(SHARPENINGS):
+        tops = line.summits()
+        tops = tops[(tops > 0) & (tops < line.values.size - 1)][:MOST_SHARPENED]
+        (a, b, c), (left, middle, right) = (
+            each[tops + np.array([[-1], [0], [1]])] for each in (line.values, line.heights)
+        )
+        rise, fall = (middle - left) / (b - a), (right - middle) / (c - b)
+        curvature = 2 * (rise - fall) / (c - a)
+        vertex, sd = (a + b) / 2 + rise / curvature, curvature**-0.5
+        hoped = middle + curvature * (vertex - b) ** 2  # twice the parabola's gain
+        worth = (hoped > line.heights.max() - NEGLIGIBLE) & (c - a > SHARP * sd)
+        if worth.sum() < FEW:
+            break
+        more = np.clip(vertex + sd * _ABOUT[:, None], a, c)[:, worth].ravel()
+        values, order = np.unique(np.concatenate([line.values, more]), return_index=True)
+        heights = linear.fitted(varied(line.origin, line.index, more))[1]
+        line = replace(line, values=values, heights=np.concatenate([line.heights, heights])[order])
+    return line
 
 
 def varied(point: Array, index: int, values: Array) -> Array:

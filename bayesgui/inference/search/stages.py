@@ -13,6 +13,7 @@ from bayesgui.model.problem import formulate
 from bayesgui.model.project import Project
 
 MAX_FREE = 30
+SETTLED = 1e-4  # in sds: how far finer bins may still move the maximum
 
 
 def first_maxima(project: Project, asked: Project) -> Maxima:
@@ -36,7 +37,9 @@ def _finely_binned(maxima: Maxima, project: Project) -> Maxima:
     while binned and (problem := maxima.target.problem).bin_order < MOST_BIN_ORDER:
         finer = Target(replace(formulate(project, 3 * problem.bin_order), project=problem.project))
         change = finer.value_and_gradient(maxima.points[:1])[1] - maxima.state.gradient[:1]
-        if (change[0] ** 2 <= 1e-8 * maxima.state.fisher[0].diagonal()).all():
+        # A line well inside one bin has a place and a width that only their ranges measure.
+        precision = maxima.state.fisher[0].diagonal() + 12 / (finer.high - finer.low) ** 2
+        if (change[0] ** 2 <= SETTLED**2 * precision).all():
             break
         maxima = climbed_again(maxima, finer, maxima.points)
     return maxima

@@ -224,3 +224,24 @@ def test_a_range_too_fine_to_search_says_so(monkeypatch):
     free = {"c": 0, "K": within(0, 9), "P": within(1, 100), "phi": TURN}
     result = solve(project(SINE, free, "gaussian", width=1, x=x, y=np.sin(x)), peak_only=True)
     assert not result.converged
+
+
+@pytest.mark.parametrize("offset", [0, {}])
+def test_more_equal_aliases_than_can_be_climbed(offset):
+    x = np.arange(30.0)
+    y = np.random.default_rng(0).normal(2 * np.sin(2 * np.pi * 0.23 * x + 1), 0.1)
+    free = {"c": offset, "K": {"min": 0}, "f": within(0, 35), "phi": TURN}
+    formula = "c + K * sin(2 * pi * f * x + phi)"
+    found = solve(project(formula, free, "gaussian", width=0.1, x=x, y=y)).marginals["f"]
+    shares = [found.probability(k / 2, k / 2 + 0.5) for k in range(70)]
+    assert shares == pytest.approx([1 / 70] * 70, rel=0.1)
+
+
+def test_every_change_of_sign_counts():
+    names, y = "abcdefg", [4, 3, 5, 6, 7, 8, 9]
+    free = dict.fromkeys(names, within(-5, 5))
+    result = solve(project([f"{n}^2" for n in names], free, "gaussian", width=0.2, y=y))
+    a = np.linspace(-5, 5, 20_001)[:, None]
+    evidence = np.log(stats.norm(a**2, 0.2).pdf(y).mean(axis=0)).sum()
+    assert result.log_evidence == pytest.approx(evidence, abs=0.02)
+    assert result.marginals["g"].probability(0, 5) == pytest.approx(0.5, abs=0.02)
