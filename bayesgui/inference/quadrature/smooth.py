@@ -27,6 +27,7 @@ SERVED = 4  # nodes for each evaluation, from which the surrogate is doing its j
 THIN_STEP = 0.9  # the longest step, in conditional sds
 MARGIN = 1.3  # sds beyond where a Gaussian would have died away
 SLOW_STRETCH, FAST_SHRINK = 2, 0.6  # of the two tails, for each unit of skew
+AGREED = 5e-4  # between the logs of the totals of a ridge's meshes
 RIDGE_STEP, RIDGE_REACH = 0.7, 7  # across a ridge, in its widths
 
 # Its review. Errors are in units of the error aimed at.
@@ -77,6 +78,9 @@ def along_ridges(space: Space, centre: Centre, demand: Demand, most: int) -> Mes
         if not parts[-1].converged and not any(part.open_ends for part in parts):
             return None
     open_ends = set().union(*(part.open_ends for part in parts))
+    # A mesh that loses the crest sees the mass die away, and only the others can tell.
+    if np.ptp([part.log_total for part in parts]) > AGREED and not open_ends:
+        return None
     return MeshedPosterior(
         space, max(p.error for p in parts), open_ends, [p.meshes[0] for p in parts]
     )

@@ -79,7 +79,8 @@ def lines(x, places, widths):
 
 @pytest.mark.parametrize("places", [(20.3, 61.7), (61.7, 20.3)])
 @pytest.mark.parametrize("second_width", [1.25, 1.5])
-def test_which_line_is_which(places, second_width):
+def test_which_line_is_which(places, second_width, monkeypatch):
+    monkeypatch.setattr("bayesgui.inference.search.audit.SCATTERS", 0)  # the swap must find it
     x, widths = np.arange(80.0), (1.2, second_width)
     y = np.random.default_rng(2).normal(lines(x, np.array(places), widths) @ [5, 8], 0.3)
     formula = " + ".join(f"A{k} * exp(-((x - m{k}) / {w})^2 / 2)" for k, w in enumerate(widths))
@@ -245,3 +246,16 @@ def test_every_change_of_sign_counts():
     evidence = np.log(stats.norm(a**2, 0.2).pdf(y).mean(axis=0)).sum()
     assert result.log_evidence == pytest.approx(evidence, abs=0.02)
     assert result.marginals["g"].probability(0, 5) == pytest.approx(0.5, abs=0.02)
+
+
+def test_a_ridge_is_followed_over_thirty_decades():
+    x = np.linspace(300, 340, 15)
+    y = np.array([-1.1, 0.2, 1.9, -0.1, -1.1, 1.7, -1.7, 0.3, 1.6, 1.2, 1.5, 1.4, 4.5, 3.8, 6.5])
+    free = {"A": within(1, 1e30) | {"prior": "density(1 / A)"}, "E": within(0, 3e5)}
+    question = project("A * exp(-E / (8.314 * x))", free, "gaussian", width=0.05, x=x, y=y / 20)
+    logs, energies = np.ix_(np.linspace(0, np.log(1e30), 1500), np.linspace(0, 3e5, 1500))
+    means = (20 * np.exp(logs - energies / 8.314 / each) for each in x)
+    chances = special.softmax(-sum((a - b) ** 2 for a, b in zip(y, means, strict=True)) / 2)
+    assert solve(question).marginals["E"].mean == pytest.approx(
+        (chances * energies).sum(), rel=2e-3
+    )
