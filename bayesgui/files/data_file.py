@@ -94,11 +94,11 @@ def read_again(saved: Data, path: Location) -> Data:
         return data_from(source, path, saved.columns, saved.events)
     named = [*saved.columns.values(), saved.events]
     # Times do not become x in a project that was fitted against the number of the row.
-    kept = {n: cells for n, cells in source.table.items() if n in named or n not in source.times}
+    kept = {n: c for n, c in source.table.cells.items() if n in named or n not in source.times}
     table, columns = with_former_names(Table(kept), saved, source.just_x_and_y)
     plain = Source(table, source.objects, source.object, source.facts, source.checksum)
     data = data_from(plain, path, columns, saved.events)
-    return data.replace(values=Table({**source.table, **table}))
+    return data.replace(values=source.table | table)
 
 
 def read_covariance(path: Location) -> Covariance:

@@ -10,7 +10,7 @@ def with_former_names(
     table: Table, saved: Data, just_x_and_y: bool
 ) -> tuple[Table, dict[str, str | int]]:
     """Formulas can use a saved name too, so it is added to the table."""
-    known = {name.lower() for name in table} | {""}
+    known = {name.lower() for name in table.cells} | {""}
     lost = {
         role: name
         for role, name in (saved.columns | {"events": saved.events or ""}).items()
@@ -25,7 +25,7 @@ def with_former_names(
     if just_x_and_y:
         columns |= {role: "" for role in lost.keys() & columns.keys() if role not in now}
         columns.setdefault("x", "")
-    return Table({**table, **added}), columns
+    return table | added, columns
 
 
 def _same_bytes(old: str, new: str) -> bool:

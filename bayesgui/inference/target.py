@@ -54,14 +54,16 @@ class Target:
         self.high = np.array([v.high for v in problem.variables])
         self.start = np.array([v.start for v in problem.variables])
         self.cost = max(sum(term.cost for term in problem.terms), 1)
-        self.priors = tuple(v.prior.log_density for v in problem.variables)
         self.jeffreys = problem.jeffreys
-        self._coupled = self.program([problem.log_likelihood + self.jeffreys])
+        # All but the one-parameter priors.
+        self.coupled_node = problem.log_likelihood + self.jeffreys + problem.joint_prior
+        self._coupled = self.program([self.coupled_node])
         self._programs: dict[tuple[Node, ...], Program] = {}
-        self._priors = [
-            None if prior is ZERO else Program([prior], [name], problem.constants)
-            for name, prior in zip(self.names, self.priors, strict=True)
-        ]
+        self._prior_programs: dict[int, Program] = {}
+
+    @cached_property
+    def priors(self) -> tuple[Node, ...]:
+        return tuple(variable.prior.log_density for variable in self.problem.variables)
 
     def program(self, outputs: Sequence[Node]) -> Program:
         return Program(outputs, self.names, self.problem.constants)
@@ -88,8 +90,12 @@ class Target:
         return blockwise(compute, values, len(outputs), self.cost)
 
     def log_prior(self, index: int, values: Array) -> Array | float:
-        program = self._priors[index]
-        return 0.0 if program is None else np.fmax(program(values)[0], -np.inf)
+        if (prior := self.problem.variables[index].prior.log_density) is ZERO:
+            return 0.0
+        if (program := self._prior_programs.get(index)) is None:
+            program = Program([prior], [self.names[index]], self.problem.constants)
+            self._prior_programs[index] = program
+        return np.fmax(program(values)[0], -np.inf)
 
     def log_density(self, points: Array) -> Array:
         """points: (P, d)"""
@@ -138,7 +144,7 @@ class Target:
 
     @cached_property
     def _total(self) -> Node:
-        return sum(self.priors, self.problem.log_likelihood + self.jeffreys)
+        return sum(self.priors, self.coupled_node)
 
     @cached_property
     def inside(self) -> tuple[Array, Array]:

@@ -71,7 +71,8 @@ def encode(value: object) -> object:
         return value.file or np.asarray(value.matrix).tolist()
     if not isinstance(value, Table):
         return _plain(value)
-    return {
+    numbers = {
         name: [int(v) if v.is_integer() and abs(v) < 1e15 else v for v in column.tolist()]
         for name, column in value.items()
     }
+    return {name: numbers.get(name) or column.tolist() for name, column in value.cells.items()}

@@ -1,5 +1,6 @@
 """A project's formulas, parsed and with their sub-formulas put in."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from functools import lru_cache
 from graphlib import CycleError, TopologicalSorter
@@ -12,6 +13,7 @@ from bayesgui.model.formula.parser import parse
 from bayesgui.model.formula.spellings import as_meant, has_usual_meaning
 from bayesgui.model.laws.catalogue import law_of, parse_noise
 from bayesgui.model.laws.law import Law
+from bayesgui.model.priors import Prior, parse_prior
 from bayesgui.model.project import Project
 
 
@@ -28,6 +30,17 @@ class Equations:
     inputs: frozenset[str]
     # The terms that the mean is the sum of.
     components: tuple[Node, ...]
+
+    def with_names(self, meanings: Mapping[str, Node]) -> "Equations":
+        """With these put into the model's formulas. `inputs` stay as they were written."""
+        if not meanings:
+            return self
+        return replace(
+            self,
+            mean=substitute(self.mean, meanings),
+            arguments={key: substitute(node, meanings) for key, node in self.arguments.items()},
+            components=tuple(substitute(node, meanings) for node in self.components),
+        )
 
 
 # A solve asks about one project many times over.
@@ -62,6 +75,19 @@ def _equations_of(project: Project) -> Equations:
 def whole_mean(project: Project) -> Node:
     """The sum of every data set's expected value: a formula whose shape tells each name's role."""
     return sum((equations(part).mean for part in project.parts.values()), ZERO)
+
+
+def prior_of(project: Project, name: str) -> Prior:
+    """With any derived quantities in it written out."""
+    with blame(f"parameters.{name}.prior"):
+        prior = parse_prior(project.parameters[name].prior, name)
+        if prior.names.isdisjoint(project.derived):
+            return prior
+        derived = equations(project.part(next(iter(project.all_data)))).derived
+        prior = prior.with_names(derived)
+        if name in names_in(*prior.arguments.values()):
+            raise InputError(f"the arguments of {prior.kind} cannot use {name} itself.")
+        return prior
 
 
 def parse_in(project: Project, text: str) -> Node:
@@ -179,6 +205,9 @@ def _expand(named: dict[str, Node]) -> dict[str, Node]:
 
 
 def unknown_name(name: str, project: Project, key: str) -> InputError:
+    if name in project.data.values.texts:
+        cure = f'For a parameter with an element for each label, give it per = "{name}".'
+        return InputError(f"'{name}' is a column of text, so a formula cannot use it. {cure}", key)
     known = [*project.parameters, *project.model.where, *project.data.values]
     hint = suggestion(name, known) or " Add it to the parameters."
     hint = " For Euler's number, write exp(1)." if name == "e" else hint

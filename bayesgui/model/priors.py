@@ -1,24 +1,31 @@
 """Priors, each as the log of its density. A named family's is normalised over its support."""
 
 import math
-from collections.abc import Mapping
+from collections.abc import Mapping, Set
 from dataclasses import dataclass, field
-from functools import lru_cache
+from functools import cached_property, lru_cache
+
+import numpy as np
 
 from bayesgui.model.errors import InputError, suggestion
 from bayesgui.model.formula.expression import (
     ZERO,
+    Array,
     Node,
     call,
     derivative,
     log,
     names_in,
+    names_of,
+    number,
+    resolved,
     substitute,
     symbol,
 )
 from bayesgui.model.formula.parser import parse, parse_call
-from bayesgui.model.formula.program import evaluate
+from bayesgui.model.formula.program import Constants, evaluate
 from bayesgui.model.laws.gaussian import LOG_ROOT_TWO_PI
+from bayesgui.model.masses import log_mass
 
 
 @dataclass(frozen=True)
@@ -29,6 +36,8 @@ class Family:
     arguments: tuple[str, ...]
     log_density: str
     typical: str
+    # For its mass between two bounds: a distribution of `masses`, `t` in its units, its shapes.
+    standard: tuple[str, ...]
     support: tuple[float, float] = (-math.inf, math.inf)
     exceeds: Mapping[str, float] = field(default_factory=dict)
     named_only: bool = False
@@ -51,6 +60,7 @@ FAMILIES = [
         ("mean", "sd"),
         f"-((t - mean) / sd)^2 / 2 - (log(sd) + {LOG_ROOT_TWO_PI})",
         "mean",
+        ("normal", "(t - mean) / sd"),
         exceeds={"sd": 0},
         offer="{centre}, {spread}",
     ),
@@ -59,6 +69,7 @@ FAMILIES = [
         ("median", "factor"),
         f"-(log(t / median) / log(factor))^2 / 2 - log(t) - (log(log(factor)) + {LOG_ROOT_TWO_PI})",
         "median",
+        ("normal", "log(t / median) / log(factor)"),
         POSITIVE,
         {"median": 0, "factor": 1},
         named_only=True,
@@ -69,6 +80,7 @@ FAMILIES = [
         ("mean", "sd"),
         _GAMMA.format(shape="((mean / sd)^2)", mean="mean"),
         "mean",
+        ("gamma", "t * mean / sd^2", "(mean / sd)^2"),
         POSITIVE,
         {"mean": 0, "sd": 0},
         named_only=True,
@@ -79,6 +91,7 @@ FAMILIES = [
         ("shape", "rate"),
         _GAMMA.format(shape="shape", mean="(shape / rate)"),
         "shape / rate",
+        ("gamma", "t * rate", "shape"),
         POSITIVE,
         {"shape": 0, "rate": 0},
         named_only=True,
@@ -88,6 +101,7 @@ FAMILIES = [
         ("a", "b"),
         "(a - 1) * log(t) + (b - 1) * log(1 - t) + (lgamma(a + b) - lgamma(a) - lgamma(b))",
         "a / (a + b)",
+        ("beta", "t", "a", "b"),
         (0.0, 1.0),
         {"a": 0, "b": 0},
         offer="1, 1",
@@ -97,6 +111,7 @@ FAMILIES = [
         ("mean",),
         "-t / mean - log(mean)",
         "mean",
+        ("exponential", "t / mean"),
         POSITIVE,
         {"mean": 0},
         offer="{size}",
@@ -106,6 +121,7 @@ FAMILIES = [
         ("centre", "width"),
         f"-log1p(((t - centre) / width)^2) - log({math.pi} * width)",
         "centre",
+        ("cauchy", "(t - centre) / width"),
         exceeds={"width": 0},
         offer="{centre}, {spread}",
     ),
@@ -115,6 +131,7 @@ FAMILIES = [
         "-(dof + 1) / 2 * log1p(((t - centre) / width)^2 / dof)"
         f" + (lgamma((dof + 1) / 2) - lgamma(dof / 2) - log({math.pi} * dof) / 2 - log(width))",
         "centre",
+        ("student", "(t - centre) / width", "dof"),
         exceeds={"dof": 0, "width": 0},
         offer="3, {centre}, {spread}",
     ),
@@ -126,11 +143,30 @@ KINDS = ["flat", "flat_in", "density", "jeffreys", *dict.fromkeys(f.name for f i
 class Prior:
     kind: str
     # Jeffreys' prior depends on the whole model, which supplies it in place of this zero.
-    log_density: Node = ZERO
+    formula: Node = ZERO
     family: Family | None = None
-    arguments: Mapping[str, Node] = field(default_factory=dict)
+    given: Mapping[str, Node] = field(default_factory=dict)
     # The arguments as they were written, by key.
     texts: Mapping[str, str] = field(default_factory=dict)
+    # What names in `formula` and `given` stand for. Most elements' priors are never written out.
+    meanings: Mapping[str, Node] = field(default_factory=dict)
+
+    @cached_property
+    def log_density(self) -> Node:
+        return resolved(self.formula, self.meanings)
+
+    @cached_property
+    def arguments(self) -> dict[str, Node]:
+        return {key: resolved(node, self.meanings) for key, node in self.given.items()}
+
+    @cached_property
+    def names(self) -> frozenset[str]:
+        return names_of(self.log_density)
+
+    def with_names(self, meanings: Mapping[str, Node]) -> "Prior":
+        if not meanings:
+            return self
+        return Prior(self.kind, self.log_density, self.family, self.arguments, self.texts, meanings)
 
     @property
     def support(self) -> tuple[float, float]:
@@ -142,18 +178,62 @@ class Prior:
         return self.kind, self.log_density
 
     def argument_values(self, fixed: Mapping[str, float]) -> dict[str, float]:
-        values = {key: float(evaluate(node, fixed)) for key, node in self.arguments.items()}
-        for key, value in values.items():
+        """Of those that use nothing but `fixed`."""
+        return {
+            key: float(each) for key, each in self.checked_arguments(fixed, fixed.keys()).items()
+        }
+
+    def checked_arguments(self, values: Constants, known: Set[str]) -> dict[str, Array]:
+        """Those that use only `known` names."""
+        found = {
+            key: evaluate(node, values)
+            for key, node in self.arguments.items()
+            if names_of(node) <= known
+        }
+        for key, each in found.items():
             floor = self.family.exceeds.get(key, -math.inf) if self.family else -math.inf
-            if not floor < value < math.inf:
+            for value in each[~((floor < each) & (each < math.inf))]:
                 needs = f"above {floor:g}" if math.isfinite(floor) else "a finite number"
                 raise InputError(f"{key} of {self.kind} must be {needs}, not {value:g}.")
-        return values
+        return found
 
-    def typical(self, fixed: Mapping[str, float]) -> float | None:
+    def typical(self, values: Constants) -> Array:
+        """NaN if it has no such value."""
         if not self.family:
-            return None
-        return float(evaluate(parse(self.family.typical), self.argument_values(fixed)))
+            return np.array(math.nan)
+        return evaluate(substitute(parse(self.family.typical), self.arguments), values)
+
+    def log_mass(self, low: float, high: float) -> Node:
+        """Of a named family, between bounds that lie within its support."""
+        assert self.family is not None
+        if (low, high) == self.support:
+            return ZERO
+        distribution, place, *shapes = self.family.standard
+        lowest = 0.0 if distribution in ("gamma", "beta", "exponential") else -math.inf
+        ends = (
+            number(natural)
+            if end == limit
+            else substitute(parse(place), self.arguments | {"t": number(end)})
+            for end, limit, natural in zip(
+                (low, high), self.support, (lowest, self.support[1]), strict=True
+            )
+        )
+        given = [substitute(parse(shape), self.arguments) for shape in shapes]
+        return log_mass(distribution, next(ends), next(ends), *given)
+
+    def normalised(self, low: float, high: float) -> Node:
+        """The log density between those bounds, undefined wherever an argument is impossible."""
+        density = self.log_density - self.log_mass(low, high)
+        for key in _UNGUARDED.get(self.kind, set()) & self.arguments.keys():
+            if self.arguments[key].args:  # a bare parameter has its bounds to keep it possible
+                density += call("*", ZERO, log(self.arguments[key]))
+        return density
+
+
+# The arguments whose formulas would give a number even if they were negative.
+_UNGUARDED = {"gamma": {"sd"}, "beta": {"a", "b"}}
+# Of a variable whose prior is part of the problem's joint prior.
+HIERARCHICAL = Prior("hierarchical")
 
 
 def broad_arguments(low: float, high: float, magnitude: float) -> dict[str, float]:
@@ -177,7 +257,7 @@ def broad_arguments(low: float, high: float, magnitude: float) -> dict[str, floa
     }
 
 
-@lru_cache(maxsize=256)
+@lru_cache(maxsize=4096)
 def parse_prior(text: str, name: str) -> Prior:
     """The prior that `text` puts on the parameter `name`."""
     kind, arguments = parse_call(text)

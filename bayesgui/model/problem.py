@@ -1,42 +1,34 @@
 """A project, checked and turned into the expressions and numbers that inference works on."""
 
 import math
+from contextlib import AbstractContextManager
 from dataclasses import dataclass
-from functools import cached_property, lru_cache
+from functools import cached_property
 
 import numpy as np
 
+from bayesgui.model.blocks import LARGEST, MAX_PARAMETERS, SMALLEST, Block, Hierarchy, Variable
 from bayesgui.model.data.bin_integral import BIN_ORDER
-from bayesgui.model.data.observations import ROLES, Observations, observe
+from bayesgui.model.data.observations import Observations, observe
+from bayesgui.model.datasets import switched
+from bayesgui.model.derived import derived_nodes
+from bayesgui.model.elements import in_rows
 from bayesgui.model.equations import equations, unknown_name
 from bayesgui.model.errors import InputError, blame, in_dataset
-from bayesgui.model.formula.expression import ZERO, Array, Direction, Node, log, names_in
-from bayesgui.model.formula.parser import NAME
-from bayesgui.model.priors import Prior, parse_prior
+from bayesgui.model.formula.expression import ZERO, Array, Direction, Node, log
+from bayesgui.model.formula.parser import NAME, split_element
+from bayesgui.model.priors import parse_prior
 from bayesgui.model.project import Project
 from bayesgui.model.sections import MOST_DRAWS, Parameter
 from bayesgui.model.terms.correlated import Correlated
 from bayesgui.model.terms.events import Events
 from bayesgui.model.terms.independent import Independent
 from bayesgui.model.terms.term import Term
+from bayesgui.model.vectors import Rows
 
-MAX_PARAMETERS = 200
 MAX_DATASETS = 500
 LEAST_TAIL = 1e-12  # about 7σ: a smaller probability is lost in the rounding of 1
-ENDLESS = 1e70  # a bound beyond this is no bound
-# Squares and products of numbers beyond these leave the range of floating point.
-SMALLEST, LARGEST = 1e-100, 1e100
-
-
-@dataclass(frozen=True)
-class Variable:
-    """A free parameter. Its bounds are cut to where its prior lives."""
-
-    name: str
-    low: float
-    high: float
-    start: float
-    prior: Prior
+MOST_JEFFREYS = 30  # elements of a vector, each of which needs its own information
 
 
 @dataclass(frozen=True)
@@ -51,10 +43,27 @@ class Problem:
     log_likelihood: Node
     jeffreys: Node
     bin_order: int
+    blocks: tuple[Block, ...]
+    joint_prior: Node  # of the hierarchical blocks, whose variables have no priors of their own
+
+    @cached_property
+    def names(self) -> tuple[str, ...]:
+        """With each element of a vector apart, as theta[1]."""
+        return tuple(variable.name for variable in self.variables)
 
     @property
-    def names(self) -> tuple[str, ...]:
-        return tuple(variable.name for variable in self.variables)
+    def quantities(self) -> list[str]:
+        """What a result describes, element by element."""
+        return [*self.names, *self.derived]
+
+    @property
+    def is_hierarchical(self) -> bool:
+        return any(block.is_hierarchical for block in self.blocks)
+
+    def block_of(self, name: str) -> Block:
+        """Of a free parameter, or of one of its elements."""
+        written = split_element(name)[0]
+        return next(block for block in self.blocks if block.name == written)
 
     @cached_property
     def data(self) -> Observations:
@@ -97,40 +106,78 @@ def formulate(project: Project, bin_order: int = BIN_ORDER) -> Problem:
         raise InputError("cannot be negative.", "report.seed")
     if not 0 <= project.report.draws <= MOST_DRAWS:
         raise InputError(f"must be from 0 (automatic) to {MOST_DRAWS}.", "report.draws")
-    if len(project.parameters) > MAX_PARAMETERS:
-        raise InputError(f"there can be at most {MAX_PARAMETERS}.", "parameters")
+    if len(project.parameters) > 2 * MAX_PARAMETERS:
+        count = f"there are {len(project.parameters):,}, and at most {MAX_PARAMETERS:,} can be free"
+        raise InputError(f"{count}, with as many fixed.", "parameters")
     for name, parameter in project.parameters.items():
         _check_parameter(name, parameter)
     if len(project.datasets) > MAX_DATASETS:
         raise InputError(f"there can be at most {MAX_DATASETS}.", "datasets")
     if "" in project.datasets:
         raise InputError("each needs a name.", "datasets")
-    if not (terms := tuple(term_of(project, name, bin_order) for name in project.parts)):
+    if not (parts := project.parts):
         raise InputError("every data set is switched off.", "datasets")
-    fixed = project.known_values
-    variables = tuple(_variable(name, project, fixed) for name in project.free)
+    rows, hierarchy = _laid_out(project, parts)
+    terms = tuple(_term(project, name, rows[name], hierarchy, bin_order) for name in parts)
+    blocks, variables = hierarchy.expanded()
     constants: dict[str, Array | float] = {}
     for term in terms:
         constants |= term.shared_constants
-    likelihood = sum((term.shared(term.log_likelihood) for term in terms), ZERO)
-    wanted = (v.name for v in variables if v.prior.kind == "jeffreys")
-    jeffreys = sum((_jeffreys_prior(terms, name) for name in wanted), ZERO)
-    derived = {name: _derived(project, name) for name in project.quantities[len(variables) :]}
     return Problem(
-        project, terms, variables, derived, constants | fixed, likelihood, jeffreys, bin_order
+        project,
+        terms,
+        variables,
+        derived_nodes(project, hierarchy.vectors, rows),
+        constants | hierarchy.constants | project.known_values,
+        sum((term.shared(term.log_likelihood) for term in terms), ZERO),
+        sum((_jeffreys_part(terms, block) for block in blocks), ZERO),
+        bin_order,
+        blocks,
+        sum((block.log_prior for block in blocks if block.is_hierarchical), ZERO),
     )
 
 
 def term_of(project: Project, name: str, bin_order: int = BIN_ORDER) -> Term:
     """Of any data set, even one that is switched off."""
-    part = project.part(name)
-    with in_dataset(name, bool(name and project.datasets[name].model)):
-        if not part.has_model:
-            raise InputError("there is no model for it. Add a [model] section.")
-        data = observe(part)
-        _check_names(part, data)
-        kind = Correlated if data.covariance else Independent if data.events is None else Events
-        return kind(name, part, data, bin_order)
+    parts = {name: project.part(name)}
+    if any(parameter.per for parameter in project.parameters.values()):
+        project = switched(project, name, on=True) if name else project
+        parts = project.parts
+    rows, hierarchy = _laid_out(project, parts)
+    return _term(project, name, rows[name], hierarchy, bin_order)
+
+
+def _laid_out(project: Project, parts: dict[str, Project]) -> tuple[dict[str, Rows], Hierarchy]:
+    rows, inputs = {}, {}
+    for name, part in parts.items():
+        with _within(project, name):
+            if not part.has_model:
+                raise InputError("there is no model for it. Add a [model] section.")
+            rows[name], inputs[name] = Rows(part, observe(part)), equations(part).inputs
+            _check_names(part, rows[name].observed)
+    return rows, Hierarchy(project, rows, inputs)
+
+
+def _term(project: Project, name: str, rows: Rows, hierarchy: Hierarchy, bin_order: int) -> Term:
+    part, data = rows.project, rows.observed
+    kind = Correlated if data.covariance else Independent if data.events is None else Events
+    with _within(project, name):
+        with blame("model.expected"):
+            elements = in_rows(equations(part).inputs, name, rows, hierarchy.vectors)
+        return kind(name, part, data, bin_order, elements)
+
+
+def _within(project: Project, name: str) -> AbstractContextManager[None]:
+    return in_dataset(name, bool(name and project.datasets[name].model))
+
+
+def _jeffreys_part(terms: tuple[Term, ...], block: Block) -> Node:
+    if block.prior.kind != "jeffreys":
+        return ZERO
+    if len(block.labels) > MOST_JEFFREYS:
+        reason = f"Jeffreys' prior is for at most {MOST_JEFFREYS} elements. Write it as a density."
+        raise InputError(reason, f"parameters.{block.name}.prior")
+    return sum((_jeffreys_prior(terms, name) for name in block.names), ZERO)
 
 
 def _information(terms: tuple[Term, ...], first: Direction, second: Direction, rough: bool) -> Node:
@@ -138,29 +185,13 @@ def _information(terms: tuple[Term, ...], first: Direction, second: Direction, r
 
 
 def _jeffreys_prior(terms: tuple[Term, ...], name: str) -> Node:
+    key = f"parameters.{split_element(name)[0]}.prior"
     if not any(term.data.y.size for term in terms):
-        raise InputError("Jeffreys' prior needs data.", f"parameters.{name}.prior")
+        raise InputError("Jeffreys' prior needs data.", key)
     if (information := _information(terms, name, name, rough=False)) is ZERO:
         reason = f"the model does not depend on {name}, so it has no Jeffreys prior."
-        raise InputError(reason, f"parameters.{name}.prior")
+        raise InputError(reason, key)
     return log(information) * 0.5
-
-
-def _derived(project: Project, name: str) -> Node:
-    """It may use the sub-formulas of any one data set."""
-    known, parts = {"pi", *project.parameters}, [*map(project.part, project.all_data)]
-    nodes = [equations(part).derived[name] for part in parts]
-    meanings = {node for node in nodes if _names(node) <= known}
-    if len(meanings) > 1:
-        reason = "it uses a sub-formula that differs between the data sets."
-        raise InputError(reason, f"derived.{name}")
-    if meanings:
-        return meanings.pop()
-    stranger, data = min(_names(nodes[0]) - known), parts[0].data
-    if stranger in (*ROLES, *data.values, *data.columns):
-        reason = f"can use only parameters, but '{stranger}' is a column of the data."
-        raise InputError(reason, f"derived.{name}")
-    raise unknown_name(stranger, parts[0], f"derived.{name}")
 
 
 def _check_parameter(name: str, parameter: Parameter) -> None:
@@ -206,38 +237,5 @@ def _check_names(project: Project, data: Observations) -> None:
             raise InputError(reason, key)
         # A derived quantity's names may be another data set's.
         own = name in formulas.inputs or not key.startswith("derived.")
-        if own and name not in meanings and name not in data.columns:
+        if own and name not in meanings and name not in data.columns and not split_element(name)[1]:
             raise unknown_name(name, project, key)
-
-
-@lru_cache(maxsize=256)
-def _names(node: Node) -> frozenset[str]:
-    return frozenset(names_in(node))
-
-
-def _bounds(parameter: Parameter) -> tuple[float, float]:
-    """1e308 is how some write infinity, unless the other bound or the start is huge too."""
-    low, high = parameter.min, parameter.max
-    if max(low, -high, abs(parameter.start or 0)) > math.sqrt(ENDLESS):
-        return low, high
-    return low if low > -ENDLESS else -math.inf, high if high < ENDLESS else math.inf
-
-
-def _variable(name: str, project: Project, fixed: dict[str, float]) -> Variable:
-    parameter = project.parameters[name]
-    with blame(f"parameters.{name}.prior"):
-        prior = parse_prior(parameter.prior, name)
-        for other in sorted(_names(prior.log_density) - fixed.keys() - {name}):
-            raise InputError(f"a prior can use only {name} and fixed parameters, not '{other}'.")
-        typical = prior.typical(fixed)
-        for argument, size in prior.argument_values(fixed).items():
-            if size and not SMALLEST <= abs(size) <= LARGEST:
-                raise InputError(f"{argument} = {size:g} is too extreme. Use other units.")
-        low, high = _bounds(parameter)
-        low, high = max(low, prior.support[0]), min(high, prior.support[1])
-        if low >= high:
-            raise InputError(f"{prior.kind} is zero everywhere between min and max.")
-    candidates = (parameter.start, typical, (low + high) / 2, 1.0, -1.0)
-    fallback = low + max(abs(low), 1) if math.isfinite(low) else high - max(abs(high), 1)
-    start = next((c for c in candidates if c is not None and low < c < high), fallback)
-    return Variable(name, low, high, start, prior)

@@ -9,7 +9,7 @@ from msgspec.structs import force_setattr
 
 from bayesgui.model.conversion import convert, encode, keys_of, unknown_key
 from bayesgui.model.errors import InputError
-from bayesgui.model.formula.parser import NAME, RAISED_DIGITS
+from bayesgui.model.formula.parser import NAME, RAISED_DIGITS, split_element
 from bayesgui.model.sections import (
     Data,
     Dataset,
@@ -86,7 +86,10 @@ class Project(Section, frozen=True, kw_only=True):
         limits = "censored" in data.values or "censored" in data.columns
         rivals = self.rivals or self.model_name
         newer = self.datasets or rivals or kept or data.covariance or limits or self.report.draws
-        return 2 if newer else 1
+        vectors = (data.values.texts and not data.file) or any(
+            p.per for p in self.parameters.values()
+        )
+        return 2 if newer or vectors else 1
 
     @property
     def present_name(self) -> str:
@@ -123,6 +126,10 @@ class Project(Section, frozen=True, kw_only=True):
             return self.replace(data=new[""])
         return self.replace(datasets={n: d.replace(data=new[n]) for n, d in self.datasets.items()})
 
+    def parameter(self, name: str) -> Parameter:
+        """By any name that a result uses. An element, such as theta[1], gives its vector."""
+        return self.parameters[split_element(name)[0]]
+
     @property
     def free(self) -> list[str]:
         """Those that are estimated."""
@@ -141,10 +148,11 @@ class Project(Section, frozen=True, kw_only=True):
         if not any(each.off for each in self.datasets.values()):
             return set()
         used: dict[bool, set[str]] = {False: set(), True: set()}
+        priors = {name: each.prior for name, each in self.parameters.items() if each.free}
         for each in self.datasets.values():
             model = each.model or self.model
             text = f"{model.expected} {model.noise} {model.width}"
-            used[each.off] |= names_reached(text, self.derived | model.where)
+            used[each.off] |= names_reached(text, priors | self.derived | model.where)
         idle = {n for n in used[True] - used[False] if n in self.parameters}
         idle = {name for name in idle if self.parameters[name].free}
         models = (self.model, *(each.model for each in self.datasets.values() if each.model))

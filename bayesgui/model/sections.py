@@ -1,7 +1,6 @@
 """The parts of a project. Their fields are the keys of the file."""
 
 import math
-from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import Any, Literal, Self, get_args
 
@@ -68,7 +67,7 @@ class Data(Section, frozen=True):
 
     def undrawn(self) -> Self:
         """Simulated data without their draw. The other columns stay, as where to draw."""
-        return self.replace(values={name: c for name, c in self.values.items() if name != "y"})
+        return self.replace(values={n: c for n, c in self.values.cells.items() if n != "y"})
 
 
 class Dataset(Section, frozen=True):
@@ -84,6 +83,7 @@ class Parameter(Section, frozen=True):
     min: float = -math.inf
     max: float = math.inf
     prior: str = "flat"
+    per: str = ""  # a column, "row" or "dataset": it is then a vector, with an element for each
     unit: str = ""
     label: str = ""
     start: float | None = None
@@ -180,6 +180,6 @@ def decode(kind: type, value: Any) -> Table | Covariance:
         if isinstance(value, Covariance):
             return value
         return Covariance(file=value) if isinstance(value, str) else Covariance(value)
-    if not isinstance(value, Mapping):
+    if not hasattr(value, "items"):
         raise InputError("must be a table of columns, such as y = [3, 5].", "data.values")
     return value if isinstance(value, Table) else Table(value)

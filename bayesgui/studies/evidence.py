@@ -12,9 +12,10 @@ import numpy as np
 from bayesgui.inference.bounds.widening import guessed_ends
 from bayesgui.inference.norms import log_norms
 from bayesgui.inference.result import Result
+from bayesgui.model.blocks import Variable
 from bayesgui.model.errors import InputError, in_dataset
 from bayesgui.model.formula.expression import names_in
-from bayesgui.model.problem import Problem, Variable
+from bayesgui.model.problem import Problem
 from bayesgui.model.project import Project
 from bayesgui.model.terms.term import Term
 

@@ -7,10 +7,10 @@ import numpy as np
 
 from bayesgui.inference.bounds.widening import guessed_ends
 from bayesgui.inference.result import Result
+from bayesgui.model.blocks import LARGEST
 from bayesgui.model.data.simulation import frozen
 from bayesgui.model.errors import ImproperPosteriorError, InputError
 from bayesgui.model.formula.expression import Array
-from bayesgui.model.problem import LARGEST
 from bayesgui.model.project import Project
 from bayesgui.studies.evidence import Evidence, evidence_of, one_marginal, weigh
 from bayesgui.studies.family import answered, outcome_of

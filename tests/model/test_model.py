@@ -115,7 +115,7 @@ def counting(expected="s + 1", y=(3,), **parameters):
         (counting(s={"prior": "normal(1, -1)"}), "sd of normal must be above 0"),
         (counting(s={"prior": "lognormal(median=1, factor=1)"}), "above 1"),
         (counting(s={"prior": "nromal(1, 1)"}), "'normal'"),
-        (counting(s={"prior": "normal(t, 1)"}), "not 't'"),
+        (counting(s={"prior": "normal(t, 1)"}), "'t' is not a parameter"),
         (counting(s={"prior": "beta(2, 2)", "min": 3}), "zero everywhere"),
         (counting("y", y=[3], s=POSITIVE, pi=3), "'pi' is both"),
         (lambda: project("x", {"x": POSITIVE}, x=[1], y=[1]), "'x' is both"),

@@ -9,11 +9,11 @@ from bayesgui.assist.spans import slider_span
 from bayesgui.figures.context import ViewContext, named_axis
 from bayesgui.figures.figure import Area, Axis, Curve, Figure, Handle, Mark, Plot, Rule
 from bayesgui.inference.summaries.limit_kind import limit_kind
+from bayesgui.model.blocks import SMALLEST
 from bayesgui.model.equations import whole_mean
 from bayesgui.model.errors import InputError
 from bayesgui.model.formula.roles import role_of
 from bayesgui.model.formula.symbols import symbol_of
-from bayesgui.model.problem import SMALLEST
 from bayesgui.model.project import Project
 from bayesgui.report.numbers import last_place
 from bayesgui.report.statement import ONE_SIDED, interval_name

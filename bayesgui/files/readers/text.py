@@ -15,7 +15,8 @@ from bayesgui.files.readers.encoding import decode
 from bayesgui.files.readers.layout import Layout, find_layout
 from bayesgui.files.readers.numerals import LIMIT_SIGNS, decimal_mark, is_number, side_of, value
 from bayesgui.files.readers.separators import NAMES, Separator, find_separator, is_comment, split
-from bayesgui.files.readers.time_columns import WIDTH, TimeColumn, find_time_columns
+from bayesgui.files.readers.time_columns import TimeColumn, find_time_columns
+from bayesgui.model.data.labels import Labels
 from bayesgui.model.data.table import Table, sides_name
 from bayesgui.model.errors import InputError
 from bayesgui.model.formula.expression import Array
@@ -53,7 +54,8 @@ def read_table(text: str, separator: Separator = "") -> Contents:
     mark = decimal_mark(_evidence(body, layout), layout.separator)
     blocks, sides, line = [], [], layout.start + 1
     clocks = find_time_columns(layout.left_out, layout.names)
-    kept = [k for clock in clocks for k in clock.places]
+    timed = [k for clock in clocks for k in clock.places]
+    kept, words = list(layout.left_out), {k: list[str]() for k in layout.left_out if k not in timed}
     for block in _blocks(body):
         quick = _by_numpy(block, layout, mark, kept)
         numbers, texts, limits = quick or _by_cell(block, layout, mark, kept, line)
@@ -61,6 +63,8 @@ def read_table(text: str, separator: Separator = "") -> Contents:
         sides.append(np.broadcast_to(np.int8(0), numbers.shape) if limits is None else limits)
         for clock in clocks:
             clock.add(texts)
+        for k, cells in words.items():
+            cells += texts[k].tolist()
         line += block.count("\n") + 1
     columns = zip(layout.numeric, np.concatenate(blocks).T, strict=True)
     table = Table({layout.names[k]: cells for k, cells in columns if not np.isnan(cells).all()})
@@ -70,20 +74,25 @@ def read_table(text: str, separator: Separator = "") -> Contents:
             layout.names[k] for k in layout.numeric if header_role(layout.names[k]) == "y"
         ):
             raise InputError(f"the column '{name}' is empty.")
+    table |= {layout.names[k]: _labels(cells) for k, cells in words.items()} if table else {}
     contents = _with_times(table, clocks, layout, _facts(layout, mark))
     if not any(sign in body for sign in LIMIT_SIGNS):
         return contents
     marked = zip(layout.numeric, np.concatenate(sides).T, strict=True)
     extra = {sides_name(layout.names[k]): each for k, each in marked if each.any()}
-    return replace(contents, table=Table({**contents.table, **extra}))
+    return replace(contents, table=contents.table | extra)
+
+
+def _labels(cells: list[str]) -> Labels:
+    return Labels.of_text(map(str.strip, cells))
 
 
 def _with_times(
     table: Table, clocks: list[TimeColumn], layout: Layout, facts: dict[str, str]
 ) -> Contents:
-    columns, unread = dict(table), ""
-    places = {name: k for k, name in enumerate(layout.names) if name in table}
-    left_out = {k: layout.names[k] for k in layout.left_out}
+    columns, unread = dict(table.cells), ""
+    places = {name: k for k, name in enumerate(layout.names) if name in columns}
+    left_out = {k: layout.names[k] for k in layout.left_out if layout.names[k] not in columns}
     for clock in clocks:
         try:
             name, values = clock.read()
@@ -96,7 +105,7 @@ def _with_times(
                 name = f"clock {name}"
             columns[name], places[name] = values, clock.places[0]
             left_out = {k: header for k, header in left_out.items() if k not in clock.places}
-    times = tuple(name for name in columns if name not in table)
+    times = tuple(name for name in columns if name not in table.cells)
     facts |= {"left out": ", ".join(left_out.values())} if left_out else {}
     whole = Table({name: columns[name] for name in sorted(columns, key=places.__getitem__)})
     return Contents(whole, facts, times=times, unread_times=unread)
@@ -179,7 +188,7 @@ def _by_numpy(block: str, layout: Layout, mark: str, kept: list[int]) -> Block |
         if "." in block or layout.separator == ",":
             return None
         block = block.replace(",", ".")
-    wanted = dict.fromkeys(layout.numeric, "f8") | dict.fromkeys(kept, f"U{WIDTH}")
+    wanted = dict.fromkeys(layout.numeric, "f8") | dict.fromkeys(kept, "O")
     kinds = [(f"f{k}", wanted.get(k, "U1")) for k in range(len(layout.names))]
     lines = block.split("\n")
     with suppress(ValueError):
@@ -209,7 +218,7 @@ def _by_cell(block: str, layout: Layout, mark: str, kept: list[int], first_line:
             texts[k].append(cells[k] if sum(map(bool, cells)) > 1 else "")
     numbers = np.reshape(np.array(values, dtype=float), (-1, len(layout.numeric)))
     limits = np.reshape(np.array(sides, dtype=float), numbers.shape) if has_limits else None
-    return numbers, {k: np.array(texts[k], f"U{WIDTH}") for k in kept}, limits
+    return numbers, {k: np.array(texts[k], object) for k in kept}, limits
 
 
 def _facts(layout: Layout, mark: str) -> dict[str, str]:

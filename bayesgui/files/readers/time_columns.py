@@ -25,7 +25,7 @@ class TimeColumn:
 
     def add(self, cells: dict[int, np.ndarray]) -> None:
         """A fault is kept for later, since the table may not need this column."""
-        parts = [np.strings.strip(cells[k]) for k in self.places]
+        parts = [np.strings.strip(cells[k].astype(f"U{WIDTH}")) for k in self.places]
         parts = [np.where(np.isin(part, _MISSING), "", part) for part in parts]
         joined = np.strings.strip(reduce(lambda left, right: left + " " + right, parts))
         joined[parts[-1] == ""] = ""

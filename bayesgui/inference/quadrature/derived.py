@@ -23,10 +23,10 @@ from bayesgui.inference.summaries.distribution import (
     subdivided,
 )
 from bayesgui.inference.tails import Tails
+from bayesgui.model.blocks import LARGEST, SMALLEST
 from bayesgui.model.errors import InputError
 from bayesgui.model.formula.expression import Array, Node, names_in, walk
 from bayesgui.model.formula.program import evaluate
-from bayesgui.model.problem import LARGEST, SMALLEST
 
 SEGMENTS, ROUGH_FACTOR = 60_000, 60  # aimed at, and times more where the formula is rough
 PER_CELL = (4, 400)  # the fewest and the most segments in a cell of the mesh

@@ -173,6 +173,10 @@ def _kept(columns: Columns, keep: np.ndarray) -> Columns:
 def column_name(table: Table, source: str | int, key: str) -> str:
     """The column that a number from 1, or a name in any letter case, stands for."""
     names = list(table)
+    if source in table.texts:
+        if key == "data.events" or key.rpartition(".")[2] in (*ROLES, CENSORED):
+            raise InputError(f"the column '{source}' holds text, where numbers are needed.", key)
+        return str(source)
     if isinstance(source, int):
         if not 1 <= source <= len(names):
             raise InputError(f"there is no column {source}, only 1 to {len(names)}.", key)
@@ -194,11 +198,14 @@ def _sources(data: Data) -> dict[str, str]:
 
 def _by_role(data: Data, sources: dict[str, str]) -> Columns:
     columns = {name: cells for name, cells in data.values.items() if name not in data.columns}
-    columns |= {role: data.values[name] for role, name in sources.items()}
+    columns |= {role: data.values[name] for role, name in sources.items() if name in data.values}
     for role in ROLES:
         if (marks := sides_name(sources.get(role, role))) in data.values:
             columns[CENSORED if role == "y" else sides_name(role)] = data.values[marks]
-    if data.values and "y" not in columns:
+    for role in (*ROLES, CENSORED):
+        if role in data.values.texts and role not in data.columns:
+            raise InputError("must be a list of numbers.", f"data.values.{role}")
+    if data.values.cells and "y" not in columns:
         raise InputError("there is no column 'y'.", "data")
     if data.values.rows > MAX_POINTS:
         raise InputError(f"there can be at most {MAX_POINTS:,} rows.", "data")

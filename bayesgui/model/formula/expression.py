@@ -133,6 +133,17 @@ def _stack(*formulas: Array) -> Array:
     return np.stack([np.broadcast_to(f, shape)[..., k] for k, f in enumerate(formulas)], axis=-1)
 
 
+def _vector(*elements: Array) -> Array:
+    """Side by side, along the last axis."""
+    shapes = {np.shape(element) for element in elements}
+    if len(shapes) == 1:
+        return np.concatenate(elements, axis=-1) if shapes.pop() else np.array(elements)
+    whole = np.empty((*np.broadcast_shapes(*shapes)[:-1], len(elements)))
+    for k, element in enumerate(elements):
+        whole[..., k : k + 1] = element
+    return whole
+
+
 def _take(terms: Array, rows: np.ndarray) -> Array:
     """Those of the data. What is the same for all of them stays as it is."""
     return terms[..., rows] if np.shape(terms)[-1:] > (1,) else terms
@@ -266,6 +277,7 @@ OPERATIONS = FUNCTIONS | {
     "take": Operation(_take, None),
     "mix": Operation(_mix, None),
     "stack": Operation(_stack, None),
+    "vector": Operation(_vector, None),
     "log_rising": Operation(_log_rising, _rising_slopes),
     "polygamma": Operation(_polygamma, lambda r, n, a: (ZERO, call("polygamma", n + 1, a))),
 }
@@ -308,6 +320,11 @@ def names_in(*roots: Node) -> list[str]:
     return [node.name for node in walk(roots) if node.op == "name"]
 
 
+@lru_cache(maxsize=512)
+def names_of(root: Node) -> frozenset[str]:
+    return frozenset(names_in(root))
+
+
 def substitute(root: Node, replacements: Mapping[str, Node]) -> Node:
     new: dict[Node, Node] = {}
     for node in walk([root]):
@@ -318,6 +335,11 @@ def substitute(root: Node, replacements: Mapping[str, Node]) -> Node:
     return new[root]
 
 
+def resolved(root: Node, meanings: Mapping[str, Node]) -> Node:
+    """As `substitute`, at no cost where there is nothing to replace."""
+    return substitute(root, meanings) if meanings else root
+
+
 @lru_cache(maxsize=4096)
 def derivative(root: Node, along: Direction) -> Node:
     seeds = {along: ONE} if isinstance(along, str) else dict(along)
@@ -326,8 +348,8 @@ def derivative(root: Node, along: Direction) -> Node:
         inner = [slope[arg] for arg in node.args]
         if all(each is ZERO for each in inner):
             slope[node] = seeds.get(node.name, ZERO)
-        elif node.op == "stack":
-            slope[node] = call("stack", *inner)
+        elif node.op in ("stack", "vector"):
+            slope[node] = call(node.op, *inner)
         elif (partials := OPERATIONS[node.op].partials) is None:
             slope[node] = call(node.op, inner[0], node.args[1])
         else:

@@ -9,14 +9,17 @@ from typing import NamedTuple
 from bayesgui.model.errors import InputError, suggestion
 from bayesgui.model.formula.expression import FUNCTIONS, Node, call, number, symbol
 
-MAX_LENGTH = 10_000
+MAX_LENGTH = 100_000
 MAX_NESTING = 60
 NAME = re.compile(r"[^\W\d]\w*")
 _NUMBER = re.compile(r"(?:[0-9]+\.?[0-9]*|\.[0-9]+)(?:[eE][+-]?[0-9]+)?")
 RAISED_DIGITS = "⁰¹²³⁴⁵⁶⁷⁸⁹"
 # Those that follow a name with no sign are part of it, since a column can be called x².
 _RAISED = re.compile(f"⁻?[{RAISED_DIGITS}]+(?!\\w)")
-_TOKEN = re.compile(rf"{_NUMBER.pattern}|{_RAISED.pattern}|{NAME.pattern}|\*\*|\S")
+_LABEL = re.compile(r"""\[\s*+(?:"[^"]++"\s*+|'[^']++'\s*+|[^\[\]]++)\]""")
+_TOKEN = re.compile(
+    rf"{_NUMBER.pattern}|{_RAISED.pattern}|{NAME.pattern}(?:{_LABEL.pattern})?|\*\*|\S"
+)
 _SPELLINGS = {"**": "^", "÷": "/"} | dict.fromkeys("−–‐‑", "-") | dict.fromkeys("×·⋅∗", "*")
 
 
@@ -42,6 +45,16 @@ def parse_call(text: str) -> tuple[str, list[Argument]]:
     arguments = parser.arguments() if parser.accept("(") else []
     parser.finish()
     return name, arguments
+
+
+def element_name(vector: str, label: str) -> str:
+    return f"{vector}[{label}]"
+
+
+def split_element(name: str) -> tuple[str, str]:
+    """The vector and the label. For any other name, itself and an empty label."""
+    vector, _, label = name.partition("[")
+    return (vector, label[:-1]) if label.endswith("]") else (name, "")
 
 
 def lowered(raised: str) -> float:
@@ -116,6 +129,10 @@ class _Parser:
             if math.isinf(float(token)):
                 raise InputError(f"the number {token} is too large.")
             return number(float(token))
+        vector, label = split_element(token)
+        if label := label.strip():
+            quoted = len(label) > 2 and label[0] == label[-1] and label[0] in "\"'"
+            return symbol(element_name(vector, label[1:-1] if quoted else label))
         if not NAME.fullmatch(token):
             raise InputError(f"found '{token}' where a number, a name or '(' should be.")
         return self._function(token) if self.accept("(") else symbol(token)

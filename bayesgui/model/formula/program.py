@@ -77,9 +77,10 @@ def _schedule(
 ) -> tuple[list[Node], list[tuple[int, int]], Steps, Steps, list[int]]:
     nodes = walk(outputs := with_switches(written))
     slot = {node: index for index, node in enumerate(nodes)}
-    varying = {node for node in nodes if node.name in variables}
-    inputs = [(slot[node], variables.index(node.name)) for node in varying]
-    last_use = {arg: node for node in nodes for arg in node.args if arg not in outputs}
+    positions, kept = {name: k for k, name in enumerate(variables)}, set(outputs)
+    varying = {node for node in nodes if node.name in positions}
+    inputs = [(slot[node], positions[node.name]) for node in varying]
+    last_use = {arg: node for node in nodes for arg in node.args if arg not in kept}
     once: list[tuple[int, Operation, tuple[int, ...]]] = []
     each_call = once.copy()
     spare: list[int] = []

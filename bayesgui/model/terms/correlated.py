@@ -3,6 +3,7 @@
 import numpy as np
 
 from bayesgui.model.data.observations import Observations
+from bayesgui.model.elements import Meanings
 from bayesgui.model.formula.expression import (
     ONE,
     ZERO,
@@ -21,8 +22,10 @@ _WHITENING = symbol("#whitening")
 
 
 class Correlated(Term):
-    def __init__(self, name: str, project: Project, data: Observations, bin_order: int) -> None:
-        super().__init__(name, project, data, bin_order)
+    def __init__(
+        self, name: str, project: Project, data: Observations, bin_order: int, elements: Meanings
+    ) -> None:
+        super().__init__(name, project, data, bin_order, elements)
         assert data.covariance is not None
         self._whitening = data.covariance.whitening
         self.constants[_WHITENING.name] = self._whitening

@@ -10,6 +10,8 @@ import numpy as np
 
 from bayesgui.model.data.bin_integral import BIN_ORDER, binned, integral_of
 from bayesgui.model.data.observations import Observations
+from bayesgui.model.elements import Meanings
+from bayesgui.model.equations import equations
 from bayesgui.model.errors import InputError
 from bayesgui.model.formula.expression import (
     Array,
@@ -39,14 +41,16 @@ _ONES, _ZEROS = symbol("#panel ones"), symbol("#panel zeros")
 
 
 class Events(Term):
-    def __init__(self, name: str, project: Project, data: Observations, bin_order: int) -> None:
-        super().__init__(name, project, data, bin_order)
+    def __init__(
+        self, name: str, project: Project, data: Observations, bin_order: int, elements: Meanings
+    ) -> None:
+        super().__init__(name, project, data, bin_order, elements)
         assert data.events is not None
         density, fineness = self.formulas.mean, bin_order // BIN_ORDER
         for column in sorted({"y", "low", "high"} & set(names_in(density))):
             raise InputError(f"unbinned events have no '{column}'. Set bins.", "model.expected")
         widest = float((data.columns["high"] - data.columns["low"]).max())
-        each = max(PANELS / data.y.size, widest / (_WIDTHS * _narrowest(density, project, data.x)))
+        each = max(PANELS / data.y.size, widest / (_WIDTHS * _narrowest(project, data.x)))
         parts = math.ceil(min(each * fineness, MOST_PANELS / data.y.size))
         panels = _divided(data.columns["low"], data.columns["high"], parts)
         self._firsts = np.searchsorted(panels["x"], data.columns["low"])
@@ -110,13 +114,13 @@ def _information(density: Node, first: Direction, second: Direction) -> Node:
     return integral_of(slopes / (density + 1e-100), ("x", "low", "high"))
 
 
-def _narrowest(density: Node, project: Project, x: Array) -> float:
+def _narrowest(project: Project, x: Array) -> float:
     """The least width of any Gaussian in it. Unlike other lines, one can hide between two nodes."""
     values = project.known_values | {"x": x}
     for name, each in project.parameters.items():
         middle = math.sqrt(each.min * each.max) if 0 < each.min < each.max < math.inf else 1.0
         values.setdefault(name, each.start or middle)
-    bends = [np.abs(evaluate(bend, values)).min() for bend in _bends(density)]
+    bends = [np.abs(evaluate(bend, values)).min() for bend in _bends(equations(project).mean)]
     return 1 / math.sqrt(max((bend for bend in bends if 0 < bend < math.inf), default=1e-300))
 
 

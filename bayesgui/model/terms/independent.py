@@ -5,6 +5,7 @@ from functools import lru_cache
 import numpy as np
 
 from bayesgui.model.data.observations import Observations
+from bayesgui.model.elements import Meanings
 from bayesgui.model.formula.expression import (
     ZERO,
     Array,
@@ -24,8 +25,10 @@ _MEASURED, _LIMITS, _SIDES = symbol("#measured"), symbol("#limits"), symbol("#si
 
 
 class Independent(Term):
-    def __init__(self, name: str, project: Project, data: Observations, bin_order: int) -> None:
-        super().__init__(name, project, data, bin_order)
+    def __init__(
+        self, name: str, project: Project, data: Observations, bin_order: int, elements: Meanings
+    ) -> None:
+        super().__init__(name, project, data, bin_order, elements)
         self._measured: np.ndarray | slice = slice(None)
         if data.sides is not None:
             self._measured, limits = np.flatnonzero(data.sides == 0), np.flatnonzero(data.sides)

@@ -3,7 +3,7 @@
 import math
 from abc import ABC, abstractmethod
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property, lru_cache
 from typing import Any
 
@@ -12,8 +12,9 @@ from numpy.typing import NDArray
 
 from bayesgui.model.data.bin_integral import binned
 from bayesgui.model.data.observations import Observations
+from bayesgui.model.elements import Meanings
 from bayesgui.model.equations import equations
-from bayesgui.model.formula.expression import Array, Direction, Node, substitute, symbol
+from bayesgui.model.formula.expression import Array, Direction, Node, resolved, substitute, symbol
 from bayesgui.model.formula.limits import with_limits
 from bayesgui.model.formula.program import Program
 from bayesgui.model.laws.law import Arrays
@@ -40,20 +41,26 @@ class Term(ABC):
     `shared` renames them, for a graph that holds the other terms too.
     """
 
-    def __init__(self, name: str, project: Project, data: Observations, bin_order: int) -> None:
+    def __init__(
+        self, name: str, project: Project, data: Observations, bin_order: int, elements: Meanings
+    ) -> None:
+        if elements.columns:
+            data = replace(data, columns=data.columns | elements.columns)
         self.name, self.project, self.data = name, project, data
-        self.formulas = equations(project)
-        self.law = self.formulas.law
+        formulas, fine = equations(project), dict[str, Array]()
+        self.formulas, self.law = formulas.with_names(elements.nodes), formulas.law
         # Each row's expected value, and with it the law's other arguments.
-        written, fine = {"mean": self.formulas.mean} | self.formulas.arguments, dict[str, Array]()
-        values = _ordinary_values(project)
-        self.given = {key: with_limits(node, data.columns, values) for key, node in written.items()}
+        values = _ordinary_values(project, elements)
+        self.given = {
+            key: resolved(with_limits(node, data.columns, values), elements.nodes)
+            for key, node in ({"mean": formulas.mean} | formulas.arguments).items()
+        }
         self.curve = self.given["mean"]  # as a function of x, even if it is then integrated
         if project.model.integrate and data.y.size:
-            self.given["mean"], fine = binned(written["mean"], data.columns, bin_order)
+            self.given["mean"], fine = binned(self.formulas.mean, data.columns, bin_order)
         self.mean = self.given["mean"]
         own = {DATUM.name: data.y, ONES.name: np.ones(data.y.size)}
-        self.constants: dict[str, NDArray[Any]] = data.columns | fine | own
+        self.constants: dict[str, NDArray[Any]] = data.columns | elements.constants | fine | own
 
     @property
     @abstractmethod
@@ -119,11 +126,11 @@ class Term(ABC):
         return f"{self.name}: " if self.name else ""
 
 
-def _ordinary_values(project: Project) -> dict[str, float]:
+def _ordinary_values(project: Project, elements: Meanings) -> dict[str, float]:
     """With each free parameter within its bounds, at a value where nothing cancels by chance."""
     values = project.known_values.copy()
-    for k, name in enumerate(project.free):
-        parameter, fraction = project.parameters[name], 1 / math.sqrt(k + math.e)
+    for k, name in enumerate(dict.fromkeys([*project.free, *elements.nodes])):
+        parameter, fraction = project.parameter(name), 1 / math.sqrt(k + math.e)
         low = parameter.min if math.isfinite(parameter.min) else min(parameter.max - 1, 0)
         high = parameter.max if math.isfinite(parameter.max) else max(low, 0) + abs(low) + 1
         values[name] = low * (1 - fraction) + high * fraction
