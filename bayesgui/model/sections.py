@@ -156,6 +156,7 @@ class View(Section, frozen=True):
     ordered: bool = True  # whether alike terms are sorted
     null: float | None = None
     pair: tuple[str, ...] = ()
+    corner: tuple[str, ...] = ()
     show: tuple[str, ...] = ("truth", "ellipse", "conditional", "band", "table", "components")
     slices: dict[str, float] = {}
     between: tuple[float, float] | None = None

@@ -74,7 +74,7 @@ def widened(result: Result) -> dict[str, dict[str, float]]:
     """The bounds that were used in place of the project's own, by parameter and side."""
     moved: dict[str, dict[str, float]] = {}
     for each in result.target.problem.variables:
-        asked, (low, high) = result.project.parameters[each.name], each.prior.support
+        asked, (low, high) = result.project.parameter(each.name), each.prior.support
         for side, own, used in (
             ("min", max(asked.min, low), each.low),
             ("max", min(asked.max, high), each.high),

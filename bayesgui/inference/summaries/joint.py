@@ -1,5 +1,7 @@
 """Two parameters together: their density, and its quadratic approximation."""
 
+from collections.abc import Sequence
+
 import numpy as np
 
 from bayesgui.inference.result import Result
@@ -12,6 +14,16 @@ from bayesgui.model.formula.expression import Array
 def plane(result: Result, x: int, y: int) -> Plane:
     assert result.posterior is not None
     return result.posterior.plane(x, y, result.marginals)
+
+
+@np.errstate(all="ignore")
+def correlations_among(result: Result, names: Sequence[str]) -> Array:
+    """Of a few parameters, at no cost for the rest. NaN for one with no variance."""
+    assert result.posterior is not None
+    values, weights = result.posterior.weighted_points()
+    spreads = [(values[result.peak.names.index(name)], result.marginals[name]) for name in names]
+    z = [(value - (each.mean or 0)) / (each.sd or np.nan) for value, each in spreads]
+    return np.array([[(first * second * weights).sum() for first in z] for second in z])
 
 
 def ellipse(peak: Peak, x: int, y: int, probability: float) -> tuple[Array, Array] | None:

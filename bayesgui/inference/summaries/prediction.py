@@ -100,6 +100,12 @@ def fraction_errors(fraction: Array, trials: Array) -> Array:
     return np.array([fraction - centre + half, centre + half - fraction])
 
 
+def curves_at_rows(result: Result, term: Term) -> Curves:
+    columns, constants = term.data.columns, term.constants | term.project.known_values
+    factor = columns["high"] - columns["low"] if term.project.model.integrate else 1.0
+    return Curves(term.data.x, False, result, term.curve, constants, factor * drawn_scale(term))
+
+
 def curves(result: Result, term: Term) -> Curves:
     columns, mean, x = term.data.columns, term.curve, term.data.x
     constants, best = term.constants | term.project.known_values, result.peak.point[None]
@@ -118,7 +124,7 @@ def curves(result: Result, term: Term) -> Curves:
         return along(fine, np.where(np.isnan(fine), np.nan, bin_width(columns)))
     used = columns.keys() & set(names_in(mean))
     factor = columns["high"] - columns["low"] if term.project.model.integrate else 1.0
-    at_rows = Curves(x, False, result, mean, constants, factor * drawn_scale(term))
+    at_rows = curves_at_rows(result, term)
     if mean.op == "stack" or x.min() == x.max():
         return at_rows
     if trials := trials_column(term.formulas, columns):

@@ -5,6 +5,7 @@ import unicodedata
 from functools import lru_cache
 
 from bayesgui.model.formula.expression import Node, walk
+from bayesgui.model.formula.parser import split_element
 
 _GREEK = re.compile(
     "alpha|beta|gamma|delta|epsilon|zeta|eta|theta|kappa|lambda|mu|nu|xi|pi|rho|sigma|tau|phi|"
@@ -19,9 +20,14 @@ _MINUS = r"\text{−}"
 _STARTS_WITH_A_NUMBER = re.compile(r"(\{|\\frac)*[0-9]")
 
 
-@lru_cache(maxsize=512)  # every frame asks for the same few
+@lru_cache(maxsize=8192)  # every frame asks for the same ones
 def symbol_of(name: str) -> str:
-    """`sigma2` as σ₂, and `M_squared` as M²."""
+    """`sigma2` and `sigma[2]` as σ₂, and `M_squared` as M²."""
+    vector, label = split_element(name)
+    if label:
+        symbol = symbol_of(vector)
+        numbered = re.fullmatch("[0-9]+", label) and symbol[-1].isalpha()
+        return symbol + (label.translate(_SUBSCRIPTS) if numbered else f"[{label}]")
     for pattern, form in NAME_FORMS.items():
         if match := re.fullmatch(pattern, name):
             return form.format(symbol_of(match[1]))
@@ -30,6 +36,11 @@ def symbol_of(name: str) -> str:
 
 
 def latex_name(name: str) -> str:
+    vector, label = split_element(name)
+    if label:
+        # The typesetter has no way to escape every sign.
+        words = re.sub(r"[^\w .,+()-]|_", " ", label)
+        return rf"{{{latex_name(vector)}}}_{{\text{{{words}}}}}"
     stem, digits = _split(name)
     stem, _, subscript = stem.partition("_") if name[0] != "_" else (stem, "", "")
     stem, subscript = (_upright(_greek(part)) for part in (stem, subscript))
