@@ -3,6 +3,7 @@
 from abc import ABC, abstractmethod
 from collections.abc import Mapping
 from dataclasses import dataclass
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -16,6 +17,34 @@ from bayesgui.model.formula.expression import Array
 REPLICATES = 16
 
 
+class Worst(NamedTuple):
+    value: float
+    name: str  # of the parameter
+
+
+@dataclass(frozen=True)
+class Diagnostics:
+    """Of Markov chains."""
+
+    chains: int
+    r_hat: Worst
+    bulk_draws: Worst
+    tail_draws: Worst
+    divergences: int
+
+    def to_dict(self) -> dict[str, Any]:
+        def entry(worst: Worst, digits: int | None) -> dict[str, Any]:
+            return {"value": round(worst.value, digits), "name": worst.name}
+
+        return {
+            "chains": self.chains,
+            "r_hat": entry(self.r_hat, 4),
+            "bulk_draws": entry(self.bulk_draws, None),
+            "tail_draws": entry(self.tail_draws, None),
+            "divergences": self.divergences,
+        }
+
+
 @dataclass(frozen=True)
 class MonteCarlo:
     """How much was drawn, and the noise left in ln Z. Each marginal has its own `error`."""
@@ -23,6 +52,7 @@ class MonteCarlo:
     draws: int
     effective_draws: float
     log_evidence_error: float
+    diagnostics: Diagnostics | None = None
 
 
 class Posterior(ABC):
@@ -32,6 +62,10 @@ class Posterior(ABC):
         self, space: Space, converged: bool, monte_carlo: MonteCarlo | None = None
     ) -> None:
         self.space, self.converged, self.monte_carlo = space, converged, monte_carlo
+
+    def chains(self) -> Array | None:
+        """(chains, draws, d), in the order drawn. None unless Markov chains drew it."""
+        return None
 
     @abstractmethod
     def weighted_points(self) -> tuple[list[Array], Array]:

@@ -20,6 +20,8 @@ from bayesgui.model.project import Project
 if TYPE_CHECKING:
     from bayesgui.inference.summaries.modes import Modes
 
+MOST_PAIRED = 100
+
 
 @dataclass(frozen=True)
 class Doubt:
@@ -76,6 +78,11 @@ class Result:
         """Of the posterior itself. NaN for a parameter with no variance."""
         assert self.posterior is not None
         spreads = [self.marginals[name] for name in self.peak.names]
+        if (chains := self.posterior.chains()) is not None:
+            scale = np.array([1 if each.sd else np.nan for each in spreads])
+            matrix = np.corrcoef(chains.T.reshape(len(spreads), -1)) * scale * scale[:, None]
+            np.fill_diagonal(matrix, 1)
+            return np.asarray(matrix)
         matrix = np.eye(len(spreads))
         with np.errstate(all="ignore"):
             values, weights = self.posterior.weighted_points()
@@ -92,6 +99,18 @@ class Result:
 
         return Modes(self)
 
+    def own_estimates(self, block: str) -> tuple[Array, Array]:
+        """Each element's estimate and sd from its own data alone: NaN where they give none."""
+        from bayesgui.inference.chains.own import own_estimates
+
+        if block not in self._own:
+            self._own[block] = own_estimates(self, self.target.problem.block_of(block))
+        return self._own[block]
+
+    @cached_property
+    def _own(self) -> dict[str, tuple[Array, Array]]:
+        return {}
+
     def heaviest_point(self) -> Array:
         """(1, d)"""
         assert self.posterior is not None
@@ -104,7 +123,7 @@ class Result:
             "level": level,
             "data": _extent(self.data, sum(term.points for term in terms)),
             "parameters": {name: each.summary(level) for name, each in self.marginals.items()},
-            "peak": self.peak.to_dict(),
+            "peak": self.peak.to_dict(self._paired),
             "log_evidence": self.log_evidence,
             "doubts": [{"kind": doubt.kind, "text": doubt.text} for doubt in self.doubts],
         }
@@ -124,8 +143,14 @@ class Result:
                     name: {k: each_number(_two_figures, e) for k, e in each.errors(level).items()}
                     for name, each in self.marginals.items()
                 },
-            }
+            } | (noise.diagnostics.to_dict() if noise.diagnostics else {})
         return answer | self.modes.to_dict()
+
+    @property
+    def _paired(self) -> list[int] | None:
+        """Among a great many parameters, only the single ones have their correlations listed."""
+        singles = [block.span.start for block in self.target.problem.blocks if not block.per]
+        return singles[:MOST_PAIRED] if len(self.peak.names) > MOST_PAIRED else None
 
     def __repr__(self) -> str:
         return f"Result({self.method}: {', '.join(self.marginals or self.peak.names)})"

@@ -18,7 +18,7 @@ from bayesgui.model.formula.expression import ZERO, Array, derivative
 
 NEAR_CUT, FAR_CUT = 1e3, 1e9  # the two cuts of the rule for refusal, in widths
 RADII = (1e6, FAR_CUT, 1e24, 1e40)
-_STEADY, _STEADY_POLE = -0.3, -3e-3  # a smaller fall between two radii is no decay
+STEADY, STEADY_POLE = -0.3, -3e-3  # a smaller fall between two radii is no decay
 _SEEN = -150.0  # log mass, relative to the centre's, below which a tail goes unmentioned
 _HEAVY, _HEAVY_MOMENT = -16, -12  # the same, above which it counts: in a mesh, and in a moment
 _PER_MOVED = 3  # a handicap in log mass, so that a ray that moves fewer parameters is blamed
@@ -57,7 +57,7 @@ class Tails:
         leaves = np.isinf(np.where(self._directions > 0, bounds[:, 1], bounds[:, 0]))
         outward = (leaves & (self._directions != 0)).any(axis=1, keepdims=True)
         self._refit(outward[:, 0])
-        self._endless = np.diff(self._level)[:, ::2] > np.where(outward, _STEADY, _STEADY_POLE)
+        self._endless = np.diff(self._level)[:, ::2] > np.where(outward, STEADY, STEADY_POLE)
 
     def _refit(self, outward: np.ndarray) -> None:
         """Where a shape runs off alone, the linear parameters and the noise make the best of it."""
@@ -82,13 +82,14 @@ class Tails:
             raise improper(self._space, self._culprit(level))
 
     def parameter_moments(self) -> list[int]:
-        middle, outer = np.array(
-            self._space.values(self._centre.u + np.array([[0], [1]]) * self._centre.sd)
-        ).T
+        middle, outer = self._centre_and_beyond().T
         return [
             self.moments((far - mid) / (out - mid))
             for far, mid, out in zip(self.values, middle, outer, strict=True)
         ]
+
+    def _centre_and_beyond(self) -> Array:
+        return np.array(self._space.values(self._centre.u + np.array([[0], [1]]) * self._centre.sd))
 
     def heavy_ends(self) -> set[End]:
         """The ends at which mass may lie as far out as the far cut, beyond any gap."""
@@ -110,7 +111,7 @@ class Tails:
         grows = growth[:, 1] > growth[:, 0] + 0.5
         for order in (1, 2):
             near, far = (level + order * growth).T
-            if (grows & (near > _HEAVY_MOMENT) & (far - near > _STEADY) & np.isfinite(far)).any():
+            if (grows & (near > _HEAVY_MOMENT) & (far - near > STEADY) & np.isfinite(far)).any():
                 return order - 1
         return 2
 

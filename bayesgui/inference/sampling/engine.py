@@ -1,7 +1,7 @@
 """The answer for four or more free parameters."""
 
 import math
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator, Mapping
 from dataclasses import replace
 
 import numpy as np
@@ -42,20 +42,25 @@ def by_particles(
             yield replace(result, progress=drawn.progress)
     first, limits = drawn, {name: limit_kind(result, name) for name in result.marginals}
     while drawn.converged:
-        if not (more := sampler.extended(_shortfall(result, limits, space, drawn, fine))):
+        factor = shortfall(result, limits, space.values(drawn.u), drawn.weights, fine)
+        if not (more := sampler.extended(factor)):
             break
         yield replace(result, progress=POLISHING)
         drawn = more
     yield result if drawn is first else _described(start, space, tails, drawn, wanted)
 
 
-def _shortfall(
-    result: Result, limits: dict[str, LimitKind | None], space: Space, drawn: Sample, fine: bool
+def shortfall(
+    result: Result,
+    limits: Mapping[str, LimitKind | None],
+    values: list[Array],
+    weights: Array,
+    fine: bool = False,
 ) -> float:
     """By what factor the draws must grow for every quoted number to be as good as is aimed at."""
-    values, weights = space.values(drawn.u), drawn.weights
     level, worst = result.project.report.level, 0.0
-    for name, each in result.marginals.items():
+    for name, kind in limits.items():
+        each = result.marginals[name]
         formula = result.target.problem.derived.get(name, symbol(name))
         found = np.nan_to_num(result.target.program([formula])(*values)[0] + 0 * weights)
         if each.sd:
@@ -63,7 +68,7 @@ def _shortfall(
             if fine:
                 errors += [_quantile_error(each, found, weights, p) for p in ONE_SIGMA]
             worst = max(worst, max(errors) / each.sd / (FINE_AIM if fine else MOMENT_AIM))
-        if kind := limits[name]:
+        if kind:
             probability = level if kind == "upper" else 1 - level
             size = max(abs(each.quantile(probability)), each.width)
             worst = max(
@@ -81,7 +86,8 @@ def _quantile_error(each: Distribution, values: Array, weights: Array, probabili
 def _described(
     start: Result, space: Space, tails: Tails, drawn: Sample, wanted: list[str]
 ) -> Result:
-    values, marginals = space.values(drawn.u), {}
+    posterior, marginals = SampledPosterior(space, drawn), {}
+    values = posterior.weighted_points()[0]
     for k, (name, moments) in enumerate(
         zip(start.peak.names, tails.parameter_moments(), strict=True)
     ):
@@ -89,21 +95,25 @@ def _described(
             marginals[name] = sampled_distribution(
                 values[k], drawn.weights, space.coordinates[k].bounds, moments
             )
-    doubts = [*mass_doubts(start, space, marginals, tails.faint_divergence())]
+    start = replace(start, method="particles", log_mass=drawn.log_mass, posterior=posterior)
+    result = described(start, tails, marginals, wanted)
+    if drawn.progress == 1 and not drawn.converged:
+        return replace(result, doubts=(NOT_SAMPLED, *result.doubts))
+    return result
+
+
+def described(
+    start: Result, tails: Tails, marginals: dict[str, Distribution], wanted: Collection[str]
+) -> Result:
+    """With the parameters' `marginals`, those of the derived quantities, and the doubts."""
+    assert start.posterior is not None
+    space, (values, weights) = start.posterior.space, start.posterior.weighted_points()
+    doubts = tuple(mass_doubts(start, space, marginals, tails.faint_divergence()))
     for name, formula in space.target.problem.derived.items():
         if name in wanted:
             with blame(f"derived.{name}"):
-                marginals[name] = _derived(formula, space, tails, values, drawn.weights)
-    if drawn.progress == 1 and not drawn.converged:
-        doubts.insert(0, NOT_SAMPLED)
-    return replace(
-        start,
-        method="particles",
-        doubts=tuple(doubts),
-        marginals=marginals,
-        log_mass=drawn.log_mass,
-        posterior=SampledPosterior(space, drawn),
-    )
+                marginals[name] = _derived(formula, space, tails, values, weights)
+    return replace(start, doubts=doubts, marginals=marginals)
 
 
 def _derived(

@@ -1,7 +1,9 @@
 """The joint maximum of the posterior, and the quadratic approximation about it."""
 
 import math
+from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -31,22 +33,26 @@ class Peak:
             return np.full(len(self.names), np.nan)
         return np.sqrt(self.covariance.diagonal())
 
-    @property
+    @cached_property
     def correlation(self) -> Array:
         if self.covariance is None:
             return np.full((len(self.names),) * 2, np.nan)
         return np.asarray(self.covariance / self.marginal_sd / self.marginal_sd[:, None])
 
-    def to_dict(self) -> dict[str, Any]:
-        def by_name(values: Array) -> dict[str, float | None]:
-            return dict(zip(self.names, map(finite_or_none, values.tolist()), strict=True))
+    def to_dict(self, paired: Sequence[int] | None = None) -> dict[str, Any]:
+        """With the correlations of only those `paired`, if they are given."""
+        chosen = list(range(len(self.names)) if paired is None else paired)
+        names, rows = [self.names[k] for k in chosen], self.correlation[np.ix_(chosen, chosen)]
+
+        def by_name(values: Array, names: Sequence[str] = self.names) -> dict[str, float | None]:
+            return dict(zip(names, map(finite_or_none, values.tolist()), strict=True))
 
         return {
             "values": by_name(self.point),
             "log_likelihood": finite_or_none(self.log_likelihood),
             "marginal_sd": by_name(self.marginal_sd),
             "conditional_sd": by_name(self.conditional_sd),
-            "correlation": dict(zip(self.names, map(by_name, self.correlation), strict=True)),
+            "correlation": {n: by_name(row, names) for n, row in zip(names, rows, strict=True)},
         }
 
 

@@ -12,16 +12,16 @@ from bayesgui.model.formula.expression import Array
 from bayesgui.model.problem import formulate
 from bayesgui.model.project import Project
 
-MAX_FREE = 30
 
-
-def first_maxima(project: Project, asked: Project) -> Maxima:
+def target_of(project: Project, asked: Project) -> Target:
     """`project` is the one `asked`, perhaps with wider guessed bounds."""
-    if len(project.free) > MAX_FREE:
-        raise InputError(f"at most {MAX_FREE} can be free. Fix some.", "parameters")
     target = Target(replace(formulate(project), project=asked))
     if not target.names:
         raise InputError("every parameter is fixed. Free at least one.", "parameters")
+    return target
+
+
+def first_maxima(target: Target, project: Project) -> Maxima:
     return _finely_binned(find_maxima(target, first_starts(target)), project)
 
 

@@ -21,7 +21,7 @@ SCAN_OPERATIONS = 1e6  # of each scan
 def first_starts(target: Target) -> Array:
     structure, start = structure_of(target.problem), target.start[None]
     if not np.isfinite(target.log_density(start)[0]):
-        start = _possible(target)
+        start = possible_start(target)
     if not (structure.shapes or structure.waves):
         return start
     linear, point = Linear(target), start
@@ -41,7 +41,7 @@ def first_starts(target: Target) -> Array:
     return np.concatenate([point, *found])
 
 
-def _possible(target: Target) -> Array:
+def possible_start(target: Target) -> Array:
     points = guesses(target, target.start, RESCUE, np.random.default_rng(0))
     if not np.isfinite(density := target.log_density(points)).any():
         raise InputError(

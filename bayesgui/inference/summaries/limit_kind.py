@@ -30,10 +30,10 @@ def limit_kind(result: Result, name: str) -> LimitKind | None:
 
 def is_systematic(result: Result, name: str, each: Distribution) -> bool:
     """Whether its prior states a measurement, and something else is being asked about."""
-    first, *others = variables = result.target.problem.variables
+    first, *others = (problem := result.target.problem).blocks
     if name == first.name:
         return bool(first.prior.family) and not all(other.prior.family for other in others)
-    prior = next(variable.prior for variable in variables if variable.name == name)
+    prior = problem.block_of(name).prior
     return bool(prior.family) or prior.kind == "density" or is_tolerance(result, each)
 
 

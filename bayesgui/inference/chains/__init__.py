@@ -1,0 +1,1 @@
+"""Hierarchies, and more than thirty parameters: Hamiltonian Monte Carlo on many chains at once."""

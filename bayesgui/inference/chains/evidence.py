@@ -1,0 +1,78 @@
+"""The posterior's integral, from a bridge to a Gaussian, annealed if the two overlap too little."""
+
+import math
+from itertools import pairwise
+
+import numpy as np
+
+from bayesgui.inference.chains.hamiltonian import Slopes, State, moved
+from bayesgui.inference.chains.sampler import CHAINS, Chains
+from bayesgui.inference.sampling.replicates import error_of_sum
+from bayesgui.model.formula.expression import Array
+
+AIM = 0.05  # the error in its log
+BRIDGED = 8192  # draws at each end
+FEWEST_RUNGS, RUNGS_PER_NAT = 16, 5
+LEAST_OVERLAP = 10  # draws' worth, below which a bridge cannot tell its own error
+
+
+def log_mass(chains: Chains, anneal: bool) -> tuple[float, float]:
+    """With its Monte Carlo error. The Gaussian is from the warm-up, so the draws owe it nothing."""
+    gaussian, generator = chains.metric, chains.generator
+    z, heights = chains.thinned(BRIDGED)
+    fresh = gaussian.draws(len(z), generator)
+    out = chains.density.heights(fresh) - gaussian.log_density(fresh)
+    back = heights - gaussian.log_density(z)
+    best = bridge(out, back)
+    rungs = max(RUNGS_PER_NAT * float(np.median(back) - np.median(out)), FEWEST_RUNGS)
+    budget = chains.budget / 2 * chains.step / chains.path
+    while anneal and best[1] > AIM and budget > 2 * FEWEST_RUNGS:
+        rungs = min(rungs, budget / 2)
+        ladder = np.linspace(0, 1, int(rungs)) ** 2
+        out = _annealed(chains, gaussian.draws(CHAINS, generator), ladder)
+        back = -_annealed(chains, chains.state.z, ladder[::-1])
+        best = min(best, found := bridge(out, back), key=lambda each: each[1])
+        budget -= 2 * rungs
+        if budget < 4 * rungs:
+            break
+        rungs *= min(max(1.3 * (found[1] / AIM) ** 2, 2), 16)
+    return best
+
+
+def bridge(out: Array, back: Array) -> tuple[float, float]:
+    """Bennett's estimate, J. Comput. Phys. 22, 245 (1976), from as many log ratios at each end."""
+
+    def shares(level: float) -> tuple[Array, Array]:
+        return 1 / (1 + np.exp(level - out)), 1 / (1 + np.exp(back - level))
+
+    out = np.fmax(out, -np.inf)
+    low, high = min(back.min(), out.max()) - 40, max(back.max(), out.max()) + 40
+    for _ in range(50):
+        there, here = shares(middle := (low + high) / 2)
+        low, high = (middle, high) if there.sum() > here.sum() else (low, middle)
+    error = math.hypot(*(error_of_sum(each / each.sum()) for each in (there, here)))
+    if not here.sum() > LEAST_OVERLAP:
+        # The truth lies between the two ends' usual ratios, and no more is known.
+        error = max(float(np.median(back) - np.median(out)) / 2, 1)
+    return float(middle), min(error, 1e6)
+
+
+def _annealed(chains: Chains, z: Array, ladder: Array) -> Array:
+    """The log weights of Neal's annealed importance sampling, Stat. Comput. 11, 125 (2001)."""
+    gaussian, work = chains.metric, np.zeros(len(z))
+
+    def between(power: float) -> Slopes:
+        def slopes(z: Array) -> tuple[Array, Array]:
+            (a, da), (b, db) = gaussian(z), chains.density(z)
+            return a + power * (b - a), da + power * (db - da)
+
+        return slopes
+
+    for before, power in pairwise(ladder):
+        (a, da), (b, db) = gaussian(z), chains.density(z)
+        work += (power - before) * (b - a)
+        state = State(z, a + power * (b - a), da + power * (db - da))
+        z = moved(
+            between(power), state, gaussian, chains.step, chains.path, chains.generator
+        ).state.z
+    return work

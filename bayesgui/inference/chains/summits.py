@@ -1,0 +1,146 @@
+"""Where the posterior's mass gathers in the shifted coordinates, and the peak that is reported."""
+
+from dataclasses import dataclass
+from functools import cached_property, partial
+
+import numpy as np
+
+from bayesgui.inference.chains.climbing import Top, climbed, definite, roughly_climbed
+from bayesgui.inference.chains.density import Density
+from bayesgui.inference.chains.metric import Gaussian
+from bayesgui.inference.coordinates import LARGEST_LOG, TOO_SHARP, WIDEST_U
+from bayesgui.inference.search.peak import CUSP, Peak, inverse
+from bayesgui.inference.search.starts import possible_start
+from bayesgui.model.errors import InputError
+from bayesgui.model.formula.expression import Array
+
+NEAR_TOP, AT_TOP = 0.01, 1e-9  # in the log density
+LONGEST_U = 3  # of a step in a logarithm
+SCOUTS, SCATTER = 48, 2  # far starts, and their spread: in u, or in each parameter's own size
+MOST_CLIMBS = 4  # of the places that those lead to
+NEGLIGIBLE, BREADTH = 9, 10  # in the log of a summit's mass, and what it may gain by being broad
+APART = 9  # the squared distance, in sds, that makes two summits
+
+
+@dataclass(frozen=True)
+class Summit:
+    top: Top
+    bounded: np.ndarray
+
+    @cached_property
+    def gaussian(self) -> Gaussian:
+        """No wider in a logarithm than is safe to start chains from."""
+        precision = self.top.precision.copy()
+        sharp = np.abs(precision.diagonal())
+        sharp = np.maximum(sharp, np.where(self.bounded, WIDEST_U**-2, sharp == 0))
+        np.fill_diagonal(precision, sharp)
+        outer = np.sqrt(sharp) * np.sqrt(sharp)[:, None]
+        scaled = definite(precision / outer)
+        return Gaussian(self.top.point, np.linalg.inv(scaled) / outer, scaled * outer)
+
+    @cached_property
+    def log_mass(self) -> float:
+        return self.top.height - float(self.gaussian.log_density(self.top.point[None])[0])
+
+    def holds(self, z: Array) -> np.ndarray:
+        return np.asarray((self.gaussian.whitened(z - self.top.point) ** 2).sum(axis=-1) < APART)
+
+
+def first_summit(density: Density, start: Array, generator: np.random.Generator) -> Summit:
+    """`start` is in the order of the names."""
+    for rescued in (False, True):
+        point = possible_start(density.layout.target)[0] if rescued else start
+        z = np.where(density.shifted, 0, density.unbounded(point[density.layout.order]))[None]
+        if np.isfinite(density.heights(z)[0]):
+            break
+        if np.isfinite(density.heights(z := density.located(point[None, density.layout.order]))[0]):
+            break
+    summit = _summit(density, z[0], generator)
+    if not abs(summit.top.height) < LARGEST_LOG:
+        raise InputError(TOO_SHARP, "model")
+    return summit
+
+
+def all_summits(density: Density, first: Summit, generator: np.random.Generator) -> list[Summit]:
+    """Those that far starts lead to, the heaviest first."""
+    z, heights = roughly_climbed(density, _scouts(density, first, generator), first.gaussian)
+    found, climbs = [first], 0
+    for row in np.argsort(-heights).tolist():
+        if climbs == MOST_CLIMBS or heights[row] < first.top.height - NEGLIGIBLE - BREADTH:
+            break
+        if not any(summit.holds(z[row]) for summit in found):
+            new, climbs = _summit(density, z[row], None, first), climbs + 1
+            # On a curved ridge, or against a wall, a climb stops short with no valley between.
+            if all(_parted(density, each, new) for each in found):
+                found.append(new)
+            elif new.top.height > found[0].top.height + 1:
+                found[0] = new
+    found.sort(key=lambda summit: -summit.log_mass)
+    found = [summit for summit in found if summit.log_mass > found[0].log_mass - NEGLIGIBLE]
+    if first not in found and density.shifted.any():
+        # The shift was fitted to the wrong place.
+        return all_summits(density, _summit(density, found[0].top.point, generator), generator)
+    return found
+
+
+def peak_at(density: Density, summit: Summit) -> Peak:
+    """The joint maximum. A hierarchy has none, and takes that in the shifted coordinates."""
+    layout, z, target = density.layout, summit.top.point, density.layout.target
+    steps = 1e-4 * summit.gaussian.sd
+    values = density.values(np.vstack([z, z + np.diag(steps), z - np.diag(steps)]))
+    point, slopes = (
+        values[0],
+        (values[1 : 1 + z.size] - values[1 + z.size :]) / (2 * steps[:, None]),
+    )
+    low, high = (each[layout.order] for each in target.inside)
+    if density.shifted.any():
+        back, height = np.linalg.inv(slopes), summit.top.height
+        precision = back @ summit.top.precision @ back.T
+    else:
+        widths = np.abs(slopes.diagonal()) * summit.gaussian.sd
+        top = climbed(layout.plain, point.clip(low, high), widths, AT_TOP, bounds=(low, high))
+        point, height, precision = top.point, top.height, top.precision
+    at_low, at_high = layout.named(point <= low), layout.named(point >= high)
+    point, precision = layout.named(point), layout.named(layout.named(precision).T)
+    sharp = precision.diagonal()
+    sd = np.where((sharp > 0) & (sharp < CUSP), sharp, np.nan) ** -0.5
+    return Peak(
+        target.names,
+        np.where(at_low, target.low, np.where(at_high, target.high, point)),
+        height,
+        target.log_likelihood(point),
+        inverse(precision) if np.isfinite(sd).all() else None,
+        sd,
+        tuple(name for name, hit in zip(target.names, at_low | at_high, strict=True) if hit),
+    )
+
+
+def _summit(
+    density: Density, z: Array, generator: np.random.Generator | None, like: Summit | None = None
+) -> Summit:
+    """With a `generator`, the shift is fitted on the way."""
+    unit = density.bounded | density.shifted
+    widths = like.gaussian.sd if like else np.where(unit | (z == 0), 1, np.abs(z))
+    longest = np.where(density.bounded & ~density.shifted, LONGEST_U, np.inf)
+    refit = generator and partial(density.reshifted, generator=generator)
+    return Summit(climbed(density, z, widths, NEAR_TOP, longest, refit=refit), density.bounded)
+
+
+def _scouts(density: Density, first: Summit, generator: np.random.Generator) -> Array:
+    """Each has some of the parameters scattered, from one of them to all."""
+    layout, z = density.layout, first.top.point
+    start = density.unbounded(layout.target.start[layout.order])
+    size = np.where(density.bounded, 1, np.hypot(np.hypot(z, start), first.gaussian.sd))
+    normal = generator.normal(size=(SCOUTS, z.size))
+    # Between two bounds they are even, and stratified.
+    shares = generator.permuted(np.tile((np.arange(SCOUTS) + 0.5) / SCOUTS, (z.size, 1)), axis=1).T
+    between = np.isfinite(layout.high - layout.low)
+    far = np.where(between, np.log(shares / (1 - shares)), start + SCATTER * size * normal)
+    chances = np.geomspace(1 / np.count_nonzero(~density.shifted), 4, SCOUTS)
+    scattered = generator.random(far.shape) < chances[:, None]
+    return density.with_scores(np.where(scattered, far, z), normal)
+
+
+def _parted(density: Density, one: Summit, other: Summit) -> bool:
+    line = one.top.point + np.linspace(0, 1, 16)[:, None] * (other.top.point - one.top.point)
+    return bool(density.heights(line).min() < min(one.top.height, other.top.height) - 1)
