@@ -46,7 +46,7 @@ def _refined(project: Project) -> Project:
     rough = [
         n
         for n, p in project.parameters.items()
-        if not p.free and {"value", "min"} <= p.guess.keys()
+        if not (p.free or p.per) and {"value", "min"} <= p.guess.keys()
     ]
     loose = {n: project.parameters[n].replace(value=None, start=project.fixed[n]) for n in rough}
     if loose:

@@ -20,7 +20,7 @@ from bayesgui.model.project import Project
 from bayesgui.model.sections import Data, Origin
 
 _MARK = b"bayesgui-project:"
-_FORMULA_KEYS = ("expected", "noise", "width", "where", "derived")
+_FORMULA_KEYS = ("expected", "noise", "width", "where", "derived", "prior")
 _PNG_HEADER = 33  # the signature and the first chunk
 
 
@@ -56,14 +56,25 @@ def _portable(project: Project) -> Project:
     )
     words |= {word.rstrip(RAISED_DIGITS) for word in words}
 
+    models = (project.parameters, *(rival.parameters for rival in project.rivals.values()))
+    groups = {each.per for parameters in models for each in parameters.values()}
+
     def inline(_: str, data: Data) -> Data:
         names = list(data.values)
         columns = {k: names[c - 1] if isinstance(c, int) else c for k, c in data.columns.items()}
-        used = {*ROLES, *columns.values(), *words, data.events or "", CENSORED, *THRESHOLDS}
+        used = {
+            *ROLES,
+            *columns.values(),
+            *words,
+            *groups,
+            data.events or "",
+            CENSORED,
+            *THRESHOLDS,
+        }
         used |= {column for law in laws().values() for column, _ in law.defaults.values()}
         used |= set(map(sides_name, used))
         return data.replace(
-            values={name: data.values[name] for name in names if name in used},
+            values={name: cells for name, cells in data.values.cells.items() if name in used},
             covariance=data.covariance and Covariance(data.covariance.matrix),
             columns=columns,
             file=None,

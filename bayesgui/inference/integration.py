@@ -60,7 +60,7 @@ def integrated(
 def about(maxima: Maxima, wanted: Sequence[str], sampled: bool, rough: bool) -> Iterator[Result]:
     """Integrates about these maxima, taking them on trust."""
     target, state, start = maxima.target, maxima.state, at_peak(maxima)
-    names = list(wanted or [*target.names, *target.problem.derived])
+    names = target.problem.flat(wanted)
     space, centres = settle(maxima, start.peak.covariance)
     refuse_endless_turns(space)
     tails = Tails(space, centres[0])

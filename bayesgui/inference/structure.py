@@ -46,7 +46,7 @@ def structure_of(problem: Problem) -> Structure:
         tuple(dict.fromkeys(term.formulas.mean for term in terms)),
         tuple(dict.fromkeys(node for term in terms for node in term.formulas.arguments.values())),
         tuple(v.prior.kind for v in problem.variables),
-        frozenset(problem.project.parameters),
+        frozenset({*problem.project.parameters, *problem.names}),
         all(term.law.log_concave for term in terms),
         all(term.law.name == "gaussian" and term.data.sides is None for term in terms),
     )

@@ -65,6 +65,14 @@ class Target:
     def priors(self) -> tuple[Node, ...]:
         return tuple(variable.prior.log_density for variable in self.problem.variables)
 
+    @cached_property
+    def _vector_priors(self) -> list[tuple[slice, Program]]:
+        return [
+            (block.span, Program([block.log_prior], block.names, self.problem.constants))
+            for block in self.problem.blocks
+            if block.per and not block.is_hierarchical and block.log_prior is not ZERO
+        ]
+
     def program(self, outputs: Sequence[Node]) -> Program:
         return Program(outputs, self.names, self.problem.constants)
 
@@ -100,8 +108,11 @@ class Target:
     def log_density(self, points: Array) -> Array:
         """points: (P, d)"""
         total = self.coupled(list(points.T))
-        for index, values in enumerate(points.T):
-            total += self.log_prior(index, values)
+        for block in self.problem.blocks:
+            if not block.per:
+                total += self.log_prior(block.span.start, points[:, block.span.start])
+        for span, program in self._vector_priors:
+            total += program(*points.T[span, :, None])[0][..., 0]
         return np.fmax(total, -np.inf)
 
     def log_likelihood(self, point: Array) -> float:

@@ -165,7 +165,7 @@ class Hierarchy:
                     raise InputError(f"{used} is a vector. Say which element, as in {example}.")
                 meanings.take(used, coarser, key, vector.within(coarser))
             elif used not in self._priors:
-                if (column := vector and column_in_each(vector, used, self._rows)) is None:
+                if not vector or (column := column_in_each(vector, used, self._rows)) is None:
                     raise self._stranger(name, used)
                 meanings.nodes[used], meanings.columns[used] = symbol(key), column
                 meanings.constants[key] = column

@@ -105,6 +105,8 @@ def counting_of(project: Project) -> Counting | None:
     model, values = project.model, project.data.values
     if values.rows != 1 or "y" not in values or CENSORED in values or model.integrate:
         return None
+    if project.has_vectors:
+        return None
     if not isinstance(model.expected, str) or "s" not in project.free or project.data.simulation:
         return None
     try:
@@ -144,6 +146,8 @@ def _nuisance(project: Project, name: str, default: float) -> Nuisance | None:
         return Nuisance(parameter.value or 0.0) if parameter else None
     prior = parse_prior(parameter.prior, name)
     given = prior.argument_values(project.fixed)
+    if given.keys() != prior.arguments.keys():
+        return None
     if max(parameter.min, prior.support[0]) != 0 or parameter.max < math.inf:
         return None
     if "rate" in given:

@@ -8,8 +8,8 @@ from pathlib import Path
 from bayesgui.model.equations import equations
 from bayesgui.model.errors import InputError, in_dataset
 from bayesgui.model.formula.expression import names_in
-from bayesgui.model.priors import parse_prior
-from bayesgui.model.project import Project
+from bayesgui.model.formula.parser import element_name, with_elements_renamed, written_name
+from bayesgui.model.project import Project, names_reached
 from bayesgui.model.sections import Data, Dataset
 
 Edit = Callable[[Project], Project]
@@ -89,8 +89,16 @@ def without_dataset(project: Project) -> Project:
     """Without the focused one. The last that is left becomes [model] and [data]."""
     gone = focus_of(project)
     rest = {name: each for name, each in project.datasets.items() if name != gone}
-    project = project.replace(datasets=rest).with_view(dataset="")
-    return _without_unused(focused(project) if len(rest) == 1 else project)
+    lost = switched(project.replace(datasets=_all_on(project)), gone, on=False).idle
+    derived = {name: text for name, text in project.derived.items() if name not in lost}
+    project = project.replace(datasets=rest, derived=derived).with_view(dataset="")
+    if len(rest) == 1:
+        project = focused(renamed(project, name_for(focused(project).data)))
+    return _without_unused(project)
+
+
+def _all_on(project: Project) -> dict[str, Dataset]:
+    return {name: each.replace(off=False) for name, each in project.datasets.items()}
 
 
 def renamed(project: Project, name: str) -> Project:
@@ -100,7 +108,11 @@ def renamed(project: Project, name: str) -> Project:
         reason = f"there is already a data set '{name}'." if name else "each needs a name."
         raise InputError(reason, "datasets")
     datasets = {name if key == old else key: each for key, each in project.datasets.items()}
-    return project.replace(datasets=datasets).with_view(dataset=name)
+    labels = {
+        element_name(n, old): name for n, p in project.parameters.items() if p.per == "dataset"
+    }
+    derived = {key: with_elements_renamed(text, labels) for key, text in project.derived.items()}
+    return project.replace(datasets=datasets, derived=derived).with_view(dataset=name)
 
 
 def switched(project: Project, name: str, on: bool) -> Project:
@@ -146,10 +158,10 @@ def names_used(project: Project, only_inputs: bool = False) -> set[str]:
         with suppress(InputError):
             formulas = equations(project.part(name))
             names |= formulas.inputs if only_inputs else formulas.spelt.keys()
-    for name in names & project.parameters.keys():
-        with suppress(InputError):
-            names |= set(names_in(parse_prior(project.parameters[name].prior, name).log_density))
-    return names
+    names = set(map(written_name, names))
+    priors = project.prior_formulas
+    reached = names_reached(" ".join(names & priors.keys()), priors | project.derived)
+    return names | (reached & {*project.parameters, *project.derived})
 
 
 def _with_fields(project: Project, name: str, **changes: object) -> Project:
@@ -179,10 +191,13 @@ def _without_unused(project: Project) -> Project:
     spelt = names_used(project.replace(derived={}))
     known = {"pi", *project.fixed, *spelt & project.parameters.keys()}
     known |= names_used(project, only_inputs=True)
+    known |= {column for data in project.all_data.values() for column in data.values}
     derived = {
         name: text
         for name, text in project.derived.items()
-        if any(known.issuperset(names_in(each.derived[name])) for each in formulas)
+        if any(
+            known.issuperset(map(written_name, names_in(each.derived[name]))) for each in formulas
+        )
     }
     needed = names_used(project := project.replace(derived=derived))
     return project.with_parameters({n: p for n, p in project.parameters.items() if n in needed})

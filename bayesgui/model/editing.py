@@ -8,13 +8,13 @@ from contextlib import suppress
 import numpy as np
 
 from bayesgui.model.data.covariance import Covariance
-from bayesgui.model.data.observations import ROLES, all_columns, observe
+from bayesgui.model.data.observations import ROLES, ObservedRows, all_columns
 from bayesgui.model.data.simulation import THRESHOLDS, drawn
 from bayesgui.model.data.table import Table
 from bayesgui.model.equations import equations
 from bayesgui.model.errors import InputError
 from bayesgui.model.formula.expression import FUNCTIONS, names_in
-from bayesgui.model.formula.parser import NAME, parse
+from bayesgui.model.formula.parser import NAME, parse, written_name
 from bayesgui.model.formula.symbols import symbol_of
 from bayesgui.model.laws.catalogue import law_of, laws, parse_noise
 from bayesgui.model.priors import parse_prior
@@ -71,7 +71,7 @@ def _with_meaningful(old: Project, new: Project, dropped: dict[str, Dropped]) ->
 def _model_names(project: Project, derived: Mapping[str, str]) -> set[str]:
     model = project.model
     text = " ".join(map(str, [model.expected, model.noise, model.width, *model.where.values()]))
-    return names_reached(text, derived) | model.where.keys()
+    return names_reached(text, {**project.prior_formulas, **derived}) | model.where.keys()
 
 
 def derived_text(project: Project) -> str:
@@ -91,16 +91,19 @@ def with_needed_parameters(project: Project, spare: Mapping[str, Parameter]) -> 
     known = {
         "pi",
         *ROLES,
-        *project.data.values,
+        *project.data.values.cells,
         *project.data.columns,
         *project.model.where,
         *project.derived,
     }
-    needed = [n for n in equations(project).spelt if n in project.parameters or n not in known]
+    spelt = dict.fromkeys(map(written_name, equations(project).spelt))
+    needed = [n for n in spelt if n in project.parameters or n not in known]
     for name in needed:
         if parameter := project.parameters.get(name) or spare.get(name):
-            used = names_in(parse_prior(parameter.prior, name).log_density)
-            needed += [n for n in used if n not in [*needed, "pi"]]
+            for used in map(written_name, names_in(parse_prior(parameter.prior, name).log_density)):
+                # An unknown name in a vector's prior may be a column of another data set.
+                is_new = used not in known and (used in spare or not parameter.per)
+                needed += [used] * (used not in needed and (used in project.parameters or is_new))
         else:
             _check_new_name(name, [*project.parameters, *spare])
     kept = {name: each for name, each in project.parameters.items() if name in needed}
@@ -152,7 +155,8 @@ def with_covariance(project: Project, covariance: Covariance | None) -> Project:
 
 def simulated(project: Project, truth: dict[str, float], seed: int = 0) -> Project:
     """With data drawn at the rows that are in use, under the same errors, trials and limits."""
-    data, formulas = observe(project), equations(project)
+    observed, formulas = ObservedRows(project), equations(project)
+    data = observed.observed
     edges = {"low", "high"} if project.model.integrate else set()
     needed = ({"x"} | edges | formulas.inputs) - {"y", *["error"] * bool(data.covariance)}
     rows = {name: column for name, column in data.columns.items() if name in needed}
@@ -162,8 +166,18 @@ def simulated(project: Project, truth: dict[str, float], seed: int = 0) -> Proje
     x = data.x
     span = (float(x.min()), float(x.max())) if x.size and x.min() < x.max() else (0.0, 1.0)
     simulation = Simulation(truth, x.size or Simulation().points, span, seed)
-    values = Table(rows if x.size else {})
+    values = Table(rows) | _groups(observed) if x.size else Table()
     return project.replace(data=Data(values, covariance=data.covariance, simulation=simulation))
+
+
+def _groups(rows: ObservedRows) -> dict[str, object]:
+    """The columns that vectors run over or that their priors use, in the rows that are in use."""
+    project = rows.project
+    vectors = {name: each.per for name, each in project.parameters.items() if each.per}
+    names = names_reached(" ".join(vectors), project.prior_formulas | project.derived)
+    wanted = names - {*project.parameters, "y"} | {*vectors.values()}
+    cells = rows.table.cells if vectors else {}
+    return {name: column[rows.used] for name, column in cells.items() if name in wanted}
 
 
 def keeping_data(project: Project, edit: Callable[[Project], Project]) -> Project:
@@ -177,7 +191,8 @@ def keeping_data(project: Project, edit: Callable[[Project], Project]) -> Projec
             return data
         follows = False
         with suppress(InputError):
-            follows = drawn(edited.part(name).with_simulation()).data.values == data.values
+            fresh = edited.with_each_data(lambda n, each: each.undrawn() if n == name else each)
+            follows = drawn(fresh).all_data[name].values == data.values
         return data.replace(simulation=data.simulation.replace(kept=not follows))
 
     return edited.with_each_data(marked)

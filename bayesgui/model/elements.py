@@ -17,11 +17,15 @@ class Meanings:
     def __init__(self) -> None:
         self.nodes: dict[str, Node] = {}
         self.constants: dict[str, np.ndarray] = {}
+        # Those names that mean a single element, as that element's own name.
+        self.singles: dict[str, Node] = {}
         self.columns: dict[str, np.ndarray] = {}  # those that run over the rows of the data
 
     def take(self, name: str, vector: Vector, key: str, places: np.ndarray) -> None:
         self.nodes[name] = call("take", vector.node, symbol(key))
         self.constants[key] = places
+        if places.size == 1:
+            self.singles[name] = symbol(vector.names[places[0]])
 
     def add_element(self, name: str, project: Project, vectors: Mapping[str, Vector]) -> None:
         """For a name such as theta[1]. Every element of a fixed vector has its one value."""
@@ -42,10 +46,10 @@ def in_rows(
     """In a data set's model, a vector's name means the row's own element."""
     meanings = Meanings()
     for name in sorted(names):
-        if split_element(name)[1] and name not in rows.observed.columns:
+        if split_element(name)[1]:
             meanings.add_element(name, rows.project, vectors)
         elif name in vectors:
-            places, key = _own_elements(vectors[name], dataset, rows), f"#element of {name}"
+            places, key = own_elements(vectors[name], dataset, rows), f"#element of {name}"
             # What all the rows share leaves the model a curve in x.
             shared = places.size and (places == places[0]).all()
             meanings.take(name, vectors[name], key, places[:1] if shared else places)
@@ -53,7 +57,7 @@ def in_rows(
     return meanings
 
 
-def _own_elements(vector: Vector, dataset: str, rows: Rows) -> np.ndarray:
+def own_elements(vector: Vector, dataset: str, rows: Rows) -> np.ndarray:
     why = f"to say which element of {vector.name} is meant"
     if dataset not in vector.places:
         raise InputError(f"there is no column '{vector.per}', {why}.", "data")

@@ -50,7 +50,7 @@ def _carried(
         table["simulation"].pop("kept", None)
         regridded = isinstance(simulation, dict) and simulation.keys() & {"points", "range"}
         old = old.replace(values={}) if regridded else old.undrawn()
-    return table | {"values": dict(old.values.cells), "covariance": old.covariance}
+    return table | {"values": old.values.cells, "covariance": old.covariance}
 
 
 def at_step(lesson: Project, index: int) -> Project:

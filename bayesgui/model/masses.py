@@ -24,14 +24,19 @@ from bayesgui.model.formula.program import evaluate
 
 _STEP = 1e-3  # in a shape, as a fraction of the change that moves the distribution by its width
 _NARROW = 1e-6  # of a tail: a smaller mass would lose its digits as a difference of two
-_LEAST_LOG = -700.0  # a tail that has underflowed
 LogTail = Callable[..., Array]
 
 
 def _register(name: str, density: str, shapes: str, below: LogTail, above: LogTail) -> None:
     """`density` is the log of it, in `t` and the one-letter `shapes`. The tails are logs too."""
 
-    def compute(low: Array, high: Array, *values: Array) -> Array:
+    def compute(*arguments: Array) -> Array:
+        """Undefined where it underflows, since a mass of zero would make the density infinite."""
+        with np.errstate(divide="ignore"):
+            found = between(*arguments)
+        return np.where(np.isinf(found), np.nan, found)
+
+    def between(low: Array, high: Array, *values: Array) -> Array:
         if np.ndim(high) == 0 and high == math.inf:
             return above(low, *values)
         if np.ndim(low) == 0 and low == -math.inf:
@@ -65,9 +70,7 @@ def _register(name: str, density: str, shapes: str, below: LogTail, above: LogTa
 
 
 def _logged(function: str, t: Array, *shapes: Array) -> Array:
-    """Undefined where it underflows, since a mass of zero would make the density infinite."""
-    found = np.log(special(function)(*shapes, t))
-    return np.where((found > _LEAST_LOG) | np.isinf(t) | (t == 0) | (t == 1), found, np.nan)
+    return np.log(special(function)(*shapes, t))
 
 
 def _symmetric(name: str, density: str, shapes: str, below: LogTail) -> None:

@@ -203,23 +203,22 @@ class Prior:
             return np.array(math.nan)
         return evaluate(substitute(parse(self.family.typical), self.arguments), values)
 
-    def log_mass(self, low: float, high: float) -> Node:
+    def log_mass(self, low: float, high: float | Node) -> Node:
         """Of a named family, between bounds that lie within its support."""
         assert self.family is not None
         if (low, high) == self.support:
             return ZERO
         distribution, place, *shapes = self.family.standard
-        lowest = 0.0 if distribution in ("gamma", "beta", "exponential") else -math.inf
-        ends = (
-            number(natural)
-            if end == limit
-            else substitute(parse(place), self.arguments | {"t": number(end)})
-            for end, limit, natural in zip(
-                (low, high), self.support, (lowest, self.support[1]), strict=True
-            )
-        )
-        given = [substitute(parse(shape), self.arguments) for shape in shapes]
-        return log_mass(distribution, next(ends), next(ends), *given)
+
+        def standard(end: float | Node) -> Node:
+            if end in self.support:  # which no argument moves
+                assert not isinstance(end, Node)
+                return number(-math.inf if end == 0 and distribution == "normal" else end)
+            given = {"t": end if isinstance(end, Node) else number(end)}
+            return substitute(parse(place), self.arguments | given)
+
+        values = (substitute(parse(shape), self.arguments) for shape in shapes)
+        return log_mass(distribution, standard(low), standard(high), *values)
 
     def normalised(self, low: float, high: float) -> Node:
         """The log density between those bounds, undefined wherever an argument is impossible."""

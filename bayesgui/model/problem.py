@@ -1,6 +1,7 @@
 """A project, checked and turned into the expressions and numbers that inference works on."""
 
 import math
+from collections.abc import Sequence
 from contextlib import AbstractContextManager
 from dataclasses import dataclass
 from functools import cached_property
@@ -9,14 +10,15 @@ import numpy as np
 
 from bayesgui.model.blocks import LARGEST, MAX_PARAMETERS, SMALLEST, Block, Hierarchy, Variable
 from bayesgui.model.data.bin_integral import BIN_ORDER
-from bayesgui.model.data.observations import Observations, observe
+from bayesgui.model.data.observations import Observations, ObservedRows
+from bayesgui.model.data.simulation import drawn
 from bayesgui.model.datasets import switched
 from bayesgui.model.derived import derived_nodes
 from bayesgui.model.elements import in_rows
 from bayesgui.model.equations import equations, unknown_name
 from bayesgui.model.errors import InputError, blame, in_dataset
 from bayesgui.model.formula.expression import ZERO, Array, Direction, Node, log
-from bayesgui.model.formula.parser import NAME, split_element
+from bayesgui.model.formula.parser import NAME, split_element, written_name
 from bayesgui.model.priors import parse_prior
 from bayesgui.model.project import Project
 from bayesgui.model.sections import MOST_DRAWS, Parameter
@@ -24,7 +26,7 @@ from bayesgui.model.terms.correlated import Correlated
 from bayesgui.model.terms.events import Events
 from bayesgui.model.terms.independent import Independent
 from bayesgui.model.terms.term import Term
-from bayesgui.model.vectors import Rows
+from bayesgui.model.vectors import Vector
 
 MAX_DATASETS = 500
 LEAST_TAIL = 1e-12  # about 7σ: a smaller probability is lost in the rounding of 1
@@ -62,8 +64,20 @@ class Problem:
 
     def block_of(self, name: str) -> Block:
         """Of a free parameter, or of one of its elements."""
-        written = split_element(name)[0]
-        return next(block for block in self.blocks if block.name == written)
+        return self._blocks_by_name[written_name(name)]
+
+    def flat(self, names: Sequence[str]) -> list[str]:
+        """With each vector among them, free or derived, as its elements. Empty means all."""
+        if not names:
+            return self.quantities
+        members: dict[str, list[str]] = {}
+        for each in self.quantities:
+            members.setdefault(written_name(each), []).append(each)
+        return list(dict.fromkeys(each for name in names for each in members.get(name, [name])))
+
+    @cached_property
+    def _blocks_by_name(self) -> dict[str, Block]:
+        return {block.name: block for block in self.blocks}
 
     @cached_property
     def data(self) -> Observations:
@@ -115,10 +129,10 @@ def formulate(project: Project, bin_order: int = BIN_ORDER) -> Problem:
         raise InputError(f"there can be at most {MAX_DATASETS}.", "datasets")
     if "" in project.datasets:
         raise InputError("each needs a name.", "datasets")
-    if not (parts := project.parts):
+    if not project.in_fit:
         raise InputError("every data set is switched off.", "datasets")
-    rows, hierarchy = _laid_out(project, parts)
-    terms = tuple(_term(project, name, rows[name], hierarchy, bin_order) for name in parts)
+    rows, hierarchy = _laid_out(project)
+    terms = tuple(_term(project, name, rows[name], hierarchy.vectors, bin_order) for name in rows)
     blocks, variables = hierarchy.expanded()
     constants: dict[str, Array | float] = {}
     for term in terms:
@@ -139,31 +153,36 @@ def formulate(project: Project, bin_order: int = BIN_ORDER) -> Problem:
 
 def term_of(project: Project, name: str, bin_order: int = BIN_ORDER) -> Term:
     """Of any data set, even one that is switched off."""
-    parts = {name: project.part(name)}
-    if any(parameter.per for parameter in project.parameters.values()):
-        project = switched(project, name, on=True) if name else project
-        parts = project.parts
-    rows, hierarchy = _laid_out(project, parts)
-    return _term(project, name, rows[name], hierarchy, bin_order)
+    if not project.has_vectors:
+        return _term(project, name, _rows(project, name), {}, bin_order)
+    rows, hierarchy = _laid_out(switched(project, name, on=True) if name else project)
+    return _term(project, name, rows[name], hierarchy.vectors, bin_order)
 
 
-def _laid_out(project: Project, parts: dict[str, Project]) -> tuple[dict[str, Rows], Hierarchy]:
-    rows, inputs = {}, {}
-    for name, part in parts.items():
-        with _within(project, name):
-            if not part.has_model:
-                raise InputError("there is no model for it. Add a [model] section.")
-            rows[name], inputs[name] = Rows(part, observe(part)), equations(part).inputs
-            _check_names(part, rows[name].observed)
+def _laid_out(project: Project) -> tuple[dict[str, ObservedRows], Hierarchy]:
+    # Data sets that share elements are simulated together.
+    project = drawn(project) if project.has_vectors else project
+    rows = {name: _rows(project, name) for name in project.in_fit}
+    inputs = {name: equations(each.project).inputs for name, each in rows.items()}
     return rows, Hierarchy(project, rows, inputs)
 
 
-def _term(project: Project, name: str, rows: Rows, hierarchy: Hierarchy, bin_order: int) -> Term:
+def _rows(project: Project, name: str) -> ObservedRows:
+    with _within(project, name):
+        if not (part := project.part(name)).has_model:
+            raise InputError("there is no model for it. Add a [model] section.")
+        _check_names(part, (rows := ObservedRows(part)).observed)
+        return rows
+
+
+def _term(
+    project: Project, name: str, rows: ObservedRows, vectors: dict[str, Vector], bin_order: int
+) -> Term:
     part, data = rows.project, rows.observed
     kind = Correlated if data.covariance else Independent if data.events is None else Events
     with _within(project, name):
         with blame("model.expected"):
-            elements = in_rows(equations(part).inputs, name, rows, hierarchy.vectors)
+            elements = in_rows(equations(part).inputs, name, rows, vectors)
         return kind(name, part, data, bin_order, elements)
 
 
@@ -185,7 +204,7 @@ def _information(terms: tuple[Term, ...], first: Direction, second: Direction, r
 
 
 def _jeffreys_prior(terms: tuple[Term, ...], name: str) -> Node:
-    key = f"parameters.{split_element(name)[0]}.prior"
+    key = f"parameters.{written_name(name)}.prior"
     if not any(term.data.y.size for term in terms):
         raise InputError("Jeffreys' prior needs data.", key)
     if (information := _information(terms, name, name, rough=False)) is ZERO:

@@ -1,6 +1,7 @@
 """The project: one frozen, complete statement of a question. Its fields are the file's keys."""
 
 import math
+import re
 from collections.abc import Callable, Mapping
 from typing import Any, Self
 
@@ -9,7 +10,13 @@ from msgspec.structs import force_setattr
 
 from bayesgui.model.conversion import convert, encode, keys_of, unknown_key
 from bayesgui.model.errors import InputError
-from bayesgui.model.formula.parser import NAME, RAISED_DIGITS, split_element
+from bayesgui.model.formula.parser import (
+    NAME,
+    RAISED_DIGITS,
+    element_name,
+    elements_in,
+    written_name,
+)
 from bayesgui.model.sections import (
     Data,
     Dataset,
@@ -28,6 +35,7 @@ FORMAT = 2
 MAX_RIVALS = 5  # with the present model, as many as there are line styles to tell apart
 LONGEST_NAME = 40  # of a model, so that it fits in a legend
 PRESENT = "present model"
+_PRIOR_WORDS = re.compile(rf"^\s*\w+|{NAME.pattern}\s*[=(]")  # kinds, keys and functions
 
 
 class Project(Section, frozen=True, kw_only=True):
@@ -86,10 +94,8 @@ class Project(Section, frozen=True, kw_only=True):
         limits = "censored" in data.values or "censored" in data.columns
         rivals = self.rivals or self.model_name
         newer = self.datasets or rivals or kept or data.covariance or limits or self.report.draws
-        vectors = (data.values.texts and not data.file) or any(
-            p.per for p in self.parameters.values()
-        )
-        return 2 if newer or vectors else 1
+        grouped = self.has_vectors or self.hyperparameters or (data.values.texts and not data.file)
+        return 2 if newer or grouped else 1
 
     @property
     def present_name(self) -> str:
@@ -114,8 +120,31 @@ class Project(Section, frozen=True, kw_only=True):
     @property
     def parts(self) -> dict[str, Self]:
         """Those in the fit."""
-        used = (name for name in self.all_data if not (name and self.datasets[name].off))
-        return {name: self.part(name) for name in used}
+        return {name: self.part(name) for name in self.in_fit}
+
+    @property
+    def in_fit(self) -> list[str]:
+        return [name for name in self.all_data if not (name and self.datasets[name].off)]
+
+    @property
+    def has_vectors(self) -> bool:
+        return any(each.per for each in self.parameters.values())
+
+    @property
+    def prior_formulas(self) -> dict[str, str]:
+        """The text of each parameter's prior, in which every name is a quantity's."""
+        return {n: _PRIOR_WORDS.sub(" ", p.prior) for n, p in self.parameters.items()}
+
+    @property
+    def _free_priors(self) -> dict[str, str]:
+        return {n: text for n, text in self.prior_formulas.items() if self.parameters[n].free}
+
+    @property
+    def hyperparameters(self) -> set[str]:
+        """The free parameters that the priors of others use."""
+        priors = self._free_priors
+        used = (names_reached(text, self.derived) - {name} for name, text in priors.items())
+        return priors.keys() & set().union(*used)
 
     def with_each_data(self, change: Callable[[str, Data], Data]) -> Self:
         """`change` is given each data set's name and data."""
@@ -128,7 +157,7 @@ class Project(Section, frozen=True, kw_only=True):
 
     def parameter(self, name: str) -> Parameter:
         """By any name that a result uses. An element, such as theta[1], gives its vector."""
-        return self.parameters[split_element(name)[0]]
+        return self.parameters[written_name(name)]
 
     @property
     def free(self) -> list[str]:
@@ -148,7 +177,7 @@ class Project(Section, frozen=True, kw_only=True):
         if not any(each.off for each in self.datasets.values()):
             return set()
         used: dict[bool, set[str]] = {False: set(), True: set()}
-        priors = {name: each.prior for name, each in self.parameters.items() if each.free}
+        priors = self._free_priors
         for each in self.datasets.values():
             model = each.model or self.model
             text = f"{model.expected} {model.noise} {model.width}"
@@ -157,7 +186,14 @@ class Project(Section, frozen=True, kw_only=True):
         idle = {name for name in idle if self.parameters[name].free}
         models = (self.model, *(each.model for each in self.datasets.values() if each.model))
         named = {n: text for model in models for n, text in model.where.items()} | self.derived
-        return idle | {name for name in self.derived if idle & names_reached(name, named)}
+        gone = {
+            element_name(name, dataset)
+            for name, each in self.parameters.items()
+            if each.per == "dataset"
+            for dataset in self.datasets.keys() - self.in_fit
+        }
+        lost = idle | {name for name, text in self.derived.items() if gone & elements_in(text)}
+        return idle | {name for name in self.derived if lost & names_reached(name, named)}
 
     @property
     def fixed(self) -> dict[str, float]:
@@ -217,7 +253,11 @@ class Project(Section, frozen=True, kw_only=True):
         def pruned(_: str, data: Data) -> Data:
             if (simulation := data.simulation) is None:
                 return data
-            truth = {name: value for name, value in simulation.truth.items() if name in parameters}
+            truth = {
+                name: value
+                for name, value in simulation.truth.items()
+                if written_name(name) in parameters
+            }
             return data.replace(simulation=simulation.replace(truth=truth))
 
         return self.replace(parameters=parameters).with_each_data(pruned)

@@ -7,8 +7,6 @@ from functools import cached_property
 import numpy as np
 
 from bayesgui.model.data.labels import Labels
-from bayesgui.model.data.observations import ROW, Observations, all_columns, column_name
-from bayesgui.model.data.simulation import drawn
 from bayesgui.model.data.table import Table
 from bayesgui.model.datasets import name_for
 from bayesgui.model.errors import InputError, suggestion
@@ -20,29 +18,21 @@ PER_ROW, PER_DATASET = "row", "dataset"
 NONE = -1  # in place of an element, for a row that has none
 
 
-@dataclass(frozen=True, eq=False)
 class Rows:
-    """All of one data set's, whether or not the fit uses them."""
+    """All of one data set's, and which of them are `used`. `project` has this data set alone."""
 
-    project: Project  # with this data set alone
-    observed: Observations
+    are_binned = are_events = False
 
-    @cached_property
-    def used(self) -> np.ndarray:
-        return self.observed.columns[ROW].astype(np.intp) - 1
-
-    @property
-    def are_binned(self) -> bool:
-        return self.project.data.events is not None or self.project.data.rebin != 1
+    def __init__(self, project: Project) -> None:
+        self.project = project
 
     @cached_property
     def table(self) -> Table:
-        """Each column under its own name, and under any that it was given."""
-        if self.are_binned:
-            return Table(all_columns(self.project))
-        data = drawn(self.project).data
-        cells, named = data.values.cells, {n: c for n, c in data.columns.items() if c != ""}
-        return data.values | {n: cells[column_name(data.values, c, "")] for n, c in named.items()}
+        return self.project.data.values
+
+    @cached_property
+    def used(self) -> np.ndarray:
+        return np.arange(self.table.rows)
 
 
 @dataclass(frozen=True, eq=False)
@@ -132,7 +122,7 @@ def _per_row(name: str, rows: Mapping[str, Rows]) -> Vector:
     labels: list[str] = []
     places, first = {}, 1
     for each, own in rows.items():
-        if own.observed.events is not None:
+        if own.are_events:
             raise InputError("unbinned events have no rows. Set bins.")
         _check_unambiguous(PER_ROW, {each: own}, most=own.table.rows)
         places[each] = np.full(own.table.rows, NONE)

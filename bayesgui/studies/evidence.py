@@ -15,6 +15,7 @@ from bayesgui.inference.result import Result
 from bayesgui.model.blocks import Variable
 from bayesgui.model.errors import InputError, in_dataset
 from bayesgui.model.formula.expression import names_in
+from bayesgui.model.formula.parser import written_name
 from bayesgui.model.problem import Problem
 from bayesgui.model.project import Project
 from bayesgui.model.terms.term import Term
@@ -64,7 +65,7 @@ class Weighing:
 
 def one_marginal(project: Project) -> list[str]:
     """Any one gives the evidence."""
-    return project.free[:1]
+    return sorted(project.free, key=lambda name: bool(project.parameters[name].per))[:1]
 
 
 @np.errstate(all="ignore")
@@ -93,13 +94,15 @@ def weigh(models: Mapping[str, Evidence]) -> Weighing:
             lacking = [other for other in models if key not in models[other].norms]
             if lacking and math.isinf(norms[key]):
                 raise _unshared(key, name, lacking[0], models[lacking[0]].norms)
-            guessed += [key.name] if lacking and key.name in loose else []
+            guessed += (
+                [written_name(key.name)] if lacking and written_name(key.name) in loose else []
+            )
     return Weighing(
         {
             name: each.log_mass - sum(norms[k] for k in each.norms if math.isfinite(norms[k]))
             for name, each in models.items()
         },
-        tuple(key.name for key, norm in norms.items() if math.isinf(norm)),
+        tuple(dict.fromkeys(written_name(k.name) for k, n in norms.items() if math.isinf(n))),
         tuple(dict.fromkeys(guessed)),
     )
 
@@ -112,12 +115,14 @@ def _key(problem: Problem, variable: Variable) -> PriorKey:
         (each.prior, each.min, each.max) if each.free else each.value
         for each in (parameters[other] for other in others)
     )
-    asked, (low, high) = parameters[name], prior.support
-    return PriorKey(name, prior.kind, (density, max(asked.min, low), min(asked.max, high), given))
+    asked, (low, high) = problem.project.parameter(name), prior.support
+    # Another prior can raise the min, by using this parameter as its width.
+    low = max(asked.min, low, -math.inf if "min" in asked.guess else variable.low)
+    return PriorKey(name, prior.kind, (density, low, min(asked.max, high), given))
 
 
 def _unshared(key: PriorKey, owner: str, other: str, priors: Iterable[PriorKey]) -> InputError:
-    name, in_both = key.name, any(each.name == key.name for each in priors)
+    name, in_both = written_name(key.name), any(each.name == key.name for each in priors)
     if key.kind == "jeffreys":
         cause = f"Jeffreys' prior on {name} in '{owner}' is not the same in '{other}'"
         cure = f"Give {name} another prior"

@@ -38,18 +38,25 @@ class Odds:
 
 def null_value(project: Project, name: str) -> float:
     """Zero, or the bound nearest to it."""
-    parameter = project.parameters[name]
+    parameter = project.parameter(name)
     return min(max(0.0, parameter.min), parameter.max)
 
 
 @np.errstate(all="ignore")
 def odds(result: Result, name: str, null: float | None = None) -> Odds:
     project = frozen(result.project)
+    _check_askable(result, name)
     null = null_value(project, name) if null is None else null
     if not abs(null) < LARGEST:
         raise InputError(f"must be a number of ordinary size, not {null:g}.", "view.null")
     fixed = project.with_parameter(name, value=null)
-    own, rival = evidence_of(result), evidence_of(answered(outcome_of(fixed, one_marginal(fixed))))
+    outcome = outcome_of(fixed, one_marginal(fixed))
+    if isinstance(outcome, InputError) and name in project.hyperparameters:
+        raise InputError(
+            f"with {name} = {null:g}, {outcome.reason} To ask whether groups differ at all, "
+            "write a rival in which they share one parameter."
+        )
+    own, rival = evidence_of(result), evidence_of(answered(outcome))
 
     def unnormalised(free: Evidence) -> float:
         """The log of the odds, were the prior on `name` left as it is written."""
@@ -81,6 +88,18 @@ def odds(result: Result, name: str, null: float | None = None) -> Odds:
         own.converged and rival.converged and flat.converged,
         any(each == name for each, _ in guessed_ends(project)),
     )
+
+
+def _check_askable(result: Result, name: str) -> None:
+    block, cure = result.target.problem.block_of(name), "Write the other model as a rival."
+    if block.per:
+        raise InputError(
+            f"the odds are for a single parameter, and {block.name} is a vector. {cure}"
+        )
+    if block.is_hierarchical:
+        raise InputError(
+            f"the prior of {name} uses free parameters, so it has no range to weigh. {cure}"
+        )
 
 
 def _with_flat_prior(

@@ -8,14 +8,25 @@ from bayesgui.inference.result import Result
 from bayesgui.inference.search.ascent import ascend
 from bayesgui.inference.summaries.prediction import draws
 from bayesgui.inference.target import Expansion, Target
+from bayesgui.model.errors import InputError
 from bayesgui.model.formula.expression import ZERO, Array, derivative, symbol
 from bayesgui.model.priors import Prior
+
+MOST_PROFILED = 30  # parameters, since each step needs every second derivative
+
+
+def has_profile(result: Result) -> bool:
+    """A hierarchy's joint density need have no maximum."""
+    return not result.target.problem.is_hierarchical and len(result.peak.names) <= MOST_PROFILED
 
 
 @np.errstate(all="ignore")
 def profile_likelihood(result: Result, name: str, values: Array) -> Array:
     """Scaled to a top of 1. The other parameters' named priors count as measurements of them."""
     problem, d = result.target.problem, len(result.peak.names)
+    if not has_profile(result):
+        most = f"at most {MOST_PROFILED} free parameters"
+        raise InputError(f"the profile likelihood is for {most}, and no hierarchy.")
     variables = tuple(
         v if v.prior.family and v.name != name else replace(v, prior=Prior("flat"))
         for v in problem.variables

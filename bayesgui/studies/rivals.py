@@ -8,11 +8,14 @@ from dataclasses import dataclass, replace
 from functools import partial
 from typing import Any
 
+import numpy as np
+
 from bayesgui.inference.bounds.features import all_guessed
 from bayesgui.inference.result import Result
 from bayesgui.inference.search.peak import finite_or_none
 from bayesgui.model.data.simulation import frozen
 from bayesgui.model.errors import ImproperPosteriorError, InputError
+from bayesgui.model.formula.expression import names_of
 from bayesgui.model.project import Project
 from bayesgui.model.rivals import swapped, with_rival_model
 from bayesgui.model.sections import Parameter
@@ -137,7 +140,12 @@ def _as_stated(parameter: Parameter) -> list[object]:
     """With the formula of each guess in place of its outcome."""
     numbers = {"value": parameter.value, "min": parameter.min, "max": parameter.max}
     guesses: dict[str, str] = {str(key): text for key, text in parameter.guess.items()}
-    return [parameter.free, parameter.prior, *(guesses.get(k, n) for k, n in numbers.items())]
+    return [
+        parameter.free,
+        parameter.prior,
+        parameter.per,
+        *(guesses.get(k, n) for k, n in numbers.items()),
+    ]
 
 
 def _fit(_: str, outcome: Outcome) -> Fit | Refusal:
@@ -148,13 +156,15 @@ def _fit(_: str, outcome: Outcome) -> Fit | Refusal:
 
 def _greatest_log_likelihood(result: Result) -> float:
     """Under any prior but a flat one, the posterior peaks elsewhere."""
-    project, peak, variables = result.project, result.peak, result.target.problem.variables
-    if all(each.prior.kind == "flat" for each in variables):
+    project, peak, problem = result.project, result.peak, result.target.problem
+    if all(each.prior.kind == "flat" for each in problem.variables):
         return peak.log_likelihood
-    flat = {
-        each.name: Parameter(min=each.low, max=each.high, start=start)
-        for each, start in zip(variables, peak.point.tolist(), strict=True)
-    }
+    flat, inputs = {}, names_of(problem.log_likelihood)
+    for block in problem.blocks:
+        start = float(np.median(peak.point[block.span]))
+        # What only other priors use has no bearing on the likelihood.
+        value = start if inputs.isdisjoint(block.names) else None
+        flat[block.name] = Parameter(value, block.low, block.high, per=block.per, start=start)
     top = outcome_of(frozen(project).replace(parameters=project.parameters | flat), peak_only=True)
     if not isinstance(top, Result):
         return math.nan

@@ -7,6 +7,7 @@ from functools import partial
 from bayesgui.inference.result import Result
 from bayesgui.inference.summaries.distribution import Distribution, Span
 from bayesgui.model.errors import ImproperPosteriorError, InputError, blame
+from bayesgui.model.formula.parser import written_name
 from bayesgui.model.priors import parse_prior
 from bayesgui.model.project import Project
 from bayesgui.studies.family import Family, Memory, Outcome, Study, answered, finished
@@ -71,9 +72,13 @@ class Robustness:
 
 
 def priors_to_try(project: Project, name: str) -> list[str]:
-    parameter = project.parameters[name]
+    if (parameter := project.parameter(name)).per:
+        raise InputError(
+            f"priors are compared for a single parameter, and {written_name(name)} is a vector."
+        )
     own = parse_prior(parameter.prior, name)
-    texts = [parameter.prior, "flat", "jeffreys"]
+    # Jeffreys' prior comes from the likelihood, which a population's parameters are no part of.
+    texts = [parameter.prior, "flat", *["jeffreys"] * (name not in project.hyperparameters)]
     if max(parameter.min, own.support[0]) >= 0:
         texts += [f"flat_in(sqrt({name}))", f"flat_in(log({name}))"]
     distinct: dict[object, str] = {}
@@ -85,7 +90,7 @@ def priors_to_try(project: Project, name: str) -> list[str]:
 
 def parameters_to_check(project: Project) -> list[str]:
     """Those whose prior claims ignorance. One that states a measurement is no matter of taste."""
-    free = project.free
+    free = [name for name in project.free if not project.parameters[name].per]
     vague = [name for name in free if not parse_prior(project.parameters[name].prior, name).family]
     return [name for name in free if name in vague or name in project.report.compare] or free
 

@@ -75,17 +75,21 @@ def _columns(array: np.ndarray, name: str = "column1") -> Arrays:
 
 
 def _contents(arrays: Arrays, facts: dict[str, str]) -> Contents:
-    numeric, times = {}, []
+    numeric, texts, times = {}, {}, []
     for name, array in arrays.items():
         if array.ndim == 1 and array.dtype.kind in "iuf":
             numeric[name] = array
+        elif array.ndim == 1 and array.dtype.kind in "US":
+            texts[name] = (
+                array if array.dtype.kind == "U" else np.strings.decode(array, errors="replace")
+            )
         elif array.ndim == 1 and array.dtype.kind in "mM" and not np.isnat(array).all():
             times.append(with_unit(name, "s"))
             with damaged("a column of times"):
                 numeric[times[-1]] = _seconds(array)
     check_size(max((a.size for a in numeric.values()), default=0), len(numeric))
     with np.errstate(all="ignore"):
-        return Contents(Table(numeric), facts, times=tuple(times))
+        return Contents(Table(numeric and numeric | texts), facts, times=tuple(times))
 
 
 def _seconds(times: np.ndarray) -> np.ndarray:

@@ -13,6 +13,7 @@ from bayesgui.model.errors import InputError
 
 _NUMBER_LIKE = re.compile(r"[<>~=$€£(]? ?[+-]?[.,]?\d|#[A-Z#]")
 _DRESSED = re.compile(r"[$€£][\d.,]+|[+-]?[\d.,]+ ?([^\W\d]{1,6}|[%°€].?|(±|\+/?-).*)")
+_LETTERED = re.compile(r"\d+[A-Fa-f]")
 _UNIT = re.compile(r"|[(\[].*[)\]]|[-=_ ]+|[kMG]?eV|deg|°C?|[mµμn]?[smVA]|Hz|K|counts|cts|1/\w+")
 
 
@@ -191,8 +192,11 @@ def _complete(names: list[str], numeric: list[int]) -> list[str]:
 
 
 def _check_dispensable(name: str, filled: list[str]) -> None:
-    """A column of text is left out, but not if another would then be taken in its place."""
-    if name.lower() in ("y", "counts") or all(map(_DRESSED.fullmatch, filled)):
+    """A column of text gives labels, but not if another would then be taken in its place."""
+    # Classes such as 7A and 7B end in different letters, where a unit would stay the same.
+    lettered = all(map(_LETTERED.fullmatch, filled)) and len({cell[-1] for cell in filled}) > 1
+    is_dressed = all(map(_DRESSED.fullmatch, filled)) and not (lettered and not header_role(name))
+    if name.lower() in ("y", "counts") or is_dressed:
         cell = next(cell for cell in filled if not is_number(cell))
         raise InputError(
             f"the column '{name}' has '{cell[:40]}' where a plain number should be. "

@@ -17,7 +17,7 @@ from bayesgui.files.readers.numerals import LIMIT_SIGNS, decimal_mark, is_number
 from bayesgui.files.readers.separators import NAMES, Separator, find_separator, is_comment, split
 from bayesgui.files.readers.time_columns import TimeColumn, find_time_columns
 from bayesgui.model.data.labels import Labels
-from bayesgui.model.data.table import Table, sides_name
+from bayesgui.model.data.table import MAX_POINTS, Table, sides_name
 from bayesgui.model.errors import InputError
 from bayesgui.model.formula.expression import Array
 
@@ -50,12 +50,18 @@ def read_table(text: str, separator: Separator = "") -> Contents:
     head = _head(text)
     layout = find_layout(head, find_separator(head) if separator == "" else separator)
     body = _without_footer(text[sum(len(line) + 1 for line in head[: layout.start]) :], layout)
-    check_size(body.count("\n") + 1, len(layout.numeric))
+    check_size(rows := body.count("\n") + 1, len(layout.numeric))
     mark = decimal_mark(_evidence(body, layout), layout.separator)
     blocks, sides, line = [], [], layout.start + 1
     clocks = find_time_columns(layout.left_out, layout.names)
     timed = [k for clock in clocks for k in clock.places]
-    kept, words = list(layout.left_out), {k: list[str]() for k in layout.left_out if k not in timed}
+    # A date can name a group. Rows beyond the limit are events, which have no groups.
+    words = {
+        k: list[str]()
+        for k, cells in layout.left_out.items()
+        if (k not in timed or ":" not in cells[0]) and rows <= MAX_POINTS
+    }
+    kept = sorted({*timed, *words})
     for block in _blocks(body):
         quick = _by_numpy(block, layout, mark, kept)
         numbers, texts, limits = quick or _by_cell(block, layout, mark, kept, line)
@@ -74,8 +80,8 @@ def read_table(text: str, separator: Separator = "") -> Contents:
             layout.names[k] for k in layout.numeric if header_role(layout.names[k]) == "y"
         ):
             raise InputError(f"the column '{name}' is empty.")
-    table |= {layout.names[k]: _labels(cells) for k, cells in words.items()} if table else {}
-    contents = _with_times(table, clocks, layout, _facts(layout, mark))
+    labels = {k: Labels.of_text(map(str.strip, cells)) for k, cells in words.items() if table}
+    contents = _with_times(table, labels, clocks, layout, _facts(layout, mark))
     if not any(sign in body for sign in LIMIT_SIGNS):
         return contents
     marked = zip(layout.numeric, np.concatenate(sides).T, strict=True)
@@ -83,16 +89,16 @@ def read_table(text: str, separator: Separator = "") -> Contents:
     return replace(contents, table=contents.table | extra)
 
 
-def _labels(cells: list[str]) -> Labels:
-    return Labels.of_text(map(str.strip, cells))
-
-
 def _with_times(
-    table: Table, clocks: list[TimeColumn], layout: Layout, facts: dict[str, str]
+    table: Table,
+    labels: dict[int, Labels],
+    clocks: list[TimeColumn],
+    layout: Layout,
+    facts: dict[str, str],
 ) -> Contents:
     columns, unread = dict(table.cells), ""
     places = {name: k for k, name in enumerate(layout.names) if name in columns}
-    left_out = {k: layout.names[k] for k in layout.left_out if layout.names[k] not in columns}
+    left_out = {k: layout.names[k] for k in layout.left_out}
     for clock in clocks:
         try:
             name, values = clock.read()
@@ -106,6 +112,10 @@ def _with_times(
             columns[name], places[name] = values, clock.places[0]
             left_out = {k: header for k, header in left_out.items() if k not in clock.places}
     times = tuple(name for name in columns if name not in table.cells)
+    for k, cells in labels.items():
+        if (name := layout.names[k]) not in columns:
+            columns[name], places[name] = cells, k
+            left_out = {j: header for j, header in left_out.items() if (j, header) != (k, name)}
     facts |= {"left out": ", ".join(left_out.values())} if left_out else {}
     whole = Table({name: columns[name] for name in sorted(columns, key=places.__getitem__)})
     return Contents(whole, facts, times=times, unread_times=unread)
@@ -196,7 +206,10 @@ def _by_numpy(block: str, layout: Layout, mark: str, kept: list[int]) -> Block |
         # An open quote would swallow the lines after it.
         if '"' not in block or rows.size == len(lines):
             numbers = np.column_stack([rows[f"f{k}"] for k in layout.numeric])
-            return numbers, {k: rows[f"f{k}"] for k in kept}, None
+            texts = {k: rows[f"f{k}"] for k in kept}
+            if mark == ",":  # text gets its commas back
+                texts = {k: np.array([c.replace(".", ",") for c in texts[k]], object) for k in kept}
+            return numbers, texts, None
     return None
 
 

@@ -6,6 +6,7 @@ import numpy as np
 
 from bayesgui.inference.result import Result
 from bayesgui.inference.summaries.distribution import Distribution
+from bayesgui.model.formula.parser import written_name
 from bayesgui.model.formula.roles import in_angles
 
 STRIP = 0.05  # beside a bound, as a share of its distance from the median
@@ -17,7 +18,7 @@ TURN_SLACK, QUARTER_SLACK = 0.004, 0.015  # of a turn and of a right angle, as Ï
 
 def cutting_bounds(result: Result, name: str, each: Distribution) -> list[float]:
     """The typed bounds, other than natural ones, that remove enough mass to move the interval."""
-    parameter = result.project.parameters.get(name)
+    parameter = result.project.parameters.get(written_name(name))
     if parameter is None or is_tolerance(result, each):
         return []
     # For a Gaussian at levels up to 90%, this is a cut within 2.5 Ïƒ.
@@ -50,7 +51,7 @@ def is_full_turn(result: Result, name: str, each: Distribution) -> bool:
 
 def is_natural(result: Result, name: str, each: Distribution, side: int) -> bool:
     """Whether this bound is one of nature's, so that mass piled on it makes a limit."""
-    parameter, (low, high), bound = result.project.parameters[name], each.bounds, each.bounds[side]
+    parameter, (low, high), bound = result.project.parameter(name), each.bounds, each.bounds[side]
     # A min of 1e-9 stands for zero, unless the prior has a pole there.
     if bound == 0 or (abs(bound) < AT_ZERO * each.width and parameter.prior == "flat"):
         return True

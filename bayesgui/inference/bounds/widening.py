@@ -9,7 +9,7 @@ from bayesgui.inference.bounds.features import guessed_again, tidy
 from bayesgui.inference.result import Result
 from bayesgui.model.equations import whole_mean
 from bayesgui.model.errors import ImproperPosteriorError, InputError
-from bayesgui.model.formula.expression import names_in
+from bayesgui.model.formula.expression import call, derivative, names_in
 from bayesgui.model.formula.roles import role_of
 from bayesgui.model.project import Project
 
@@ -73,8 +73,8 @@ def uncut(
 def widened(result: Result) -> dict[str, dict[str, float]]:
     """The bounds that were used in place of the project's own, by parameter and side."""
     moved: dict[str, dict[str, float]] = {}
-    for each in result.target.problem.variables:
-        asked, (low, high) = result.project.parameter(each.name), each.prior.support
+    for each in result.target.problem.blocks:
+        asked, (low, high) = result.project.parameters[each.name], each.prior.support
         for side, own, used in (
             ("min", max(asked.min, low), each.low),
             ("max", min(asked.max, high), each.high),
@@ -95,12 +95,16 @@ def _finished(results: Iterator[Result]) -> Generator[Result, None, Result]:
 def _load(result: Result, bound: Bound) -> float:
     """About the share of the posterior that the bound holds back, were it to go on falling."""
     name, side = bound
-    index = result.peak.names.index(name)
+    span = result.target.problem.block_of(name).span
+    return max(_load_of_one(result, index, side) for index in range(span.start, span.stop))
+
+
+def _load_of_one(result: Result, index: int, side: Side) -> float:
     variable = result.target.problem.variables[index]
     end = variable.low if side == "min" else variable.high
     if not math.isfinite(end):
         return 0.0
-    if (each := result.marginals.get(name)) is None:
+    if (each := result.marginals.get(variable.name)) is None:
         return float(result.peak.point[index] == end)
     inward = math.copysign(
         max(abs(each.quantile(0.5) - end), each.width), 1 if side == "min" else -1
@@ -126,18 +130,25 @@ def _kind(project: Project, name: str) -> str:
     return role_of(name, mean) if name in names_in(mean) else "noise"
 
 
+def _information(result: Result, name: str) -> float:
+    """Fisher's and its prior's, at the maximum. For a vector, that of its first element."""
+    target, index = result.target, result.target.problem.block_of(name).span.start
+    one = target.names[index]
+    curvature = call(
+        "abs", derivative(derivative(target.problem.variables[index].prior.log_density, one), one)
+    )
+    nodes = [target.problem.information(one, one, rough=True) + curvature]
+    return float(target.each(nodes, list(result.peak.point[:, None]))[0, 0])
+
+
 def _widened(project: Project, result: Result, bounds: list[Bound], turn: int) -> Project:
     parameters = dict(project.parameters)
-    information = result.target.expand(result.peak.point[None]).fisher[0].diagonal()
     for name, side in bounds:
         old, kind = project.parameters[name], _kind(project, name)
         end, outward = getattr(old, side), -1 if side == "min" else 1
         span = old.max - old.min if math.isfinite(old.max - old.min) else abs(end)
         # A range far narrower than the error bar would seem no better for one widening.
-        if (
-            kind == "linear"
-            and 0 < (known := information[result.peak.names.index(name)]) < math.inf
-        ):
+        if kind == "linear" and 0 < (known := _information(result, name)) < math.inf:
             span = max(span, 3 / math.sqrt(known))
         # Gently for a line's shape, which could otherwise wander off to fit something else.
         factor = {"position": 1.3, "width": 3, "other": 3}.get(kind, 10) ** (1 + turn / 2)

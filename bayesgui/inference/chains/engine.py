@@ -87,7 +87,7 @@ class _Run:
     def __init__(self, density: Density, summit: Summit, wanted: Sequence[str]) -> None:
         self._density, self._target, self._summit = density, density.layout.target, summit
         self._start = _at_peak(density, summit)
-        self._wanted = dict.fromkeys(wanted or self._target.problem.quantities)
+        self._wanted = dict.fromkeys(self._target.problem.flat(wanted))
         self._centre = density.layout.named(density.values(summit.top.point[None]))[0]
         self._space = Space(self._target, self._centre.clip(*self._target.inside))
         self._rays = Rays(self._space, density, summit)

@@ -31,7 +31,7 @@ def first_starts(target: Target) -> Array:
             target.expand, start, target.inside, movable=movable, tolerance=1, steps=FIRST_FIT_STEPS
         )[0]
     point, height = linear.fitted(point, steps=1)
-    given = any(target.problem.project.parameters[n].start is not None for n in target.names)
+    given = any(target.problem.project.parameter(n).start is not None for n in target.names)
     found = [start, point] * given
     for index in structure.shapes:
         line = scan(linear, off_bounds(target, point[0]), index, SCAN_OPERATIONS)

@@ -14,6 +14,7 @@ from bayesgui.inference.target import Target
 from bayesgui.model.data.bin_integral import MOST_BIN_ORDER
 from bayesgui.model.data.observations import selected_columns
 from bayesgui.model.formula.expression import names_in
+from bayesgui.model.formula.parser import written_name
 from bayesgui.model.formula.symbols import symbol_of
 from bayesgui.model.sections import Parameter
 
@@ -86,7 +87,11 @@ def mass_doubts(
 ) -> Iterator[Doubt]:
     """Those of `start` that still matter, and then those that integrating has raised."""
     parameters = start.project.parameters
-    loose = [name for name, each in marginals.items() if is_unmeasured(parameters.get(name), each)]
+    loose = [
+        name
+        for name, each in marginals.items()
+        if is_unmeasured(parameters.get(written_name(name)), each)
+    ]
     # A systematic whose own prior peaks at zero, as an empty sideband's does, belongs there.
     excused = loose + [n for n, each in marginals.items() if is_systematic(start, n, each)]
     yield from (doubt for doubt in start.doubts if doubt.about not in excused)
@@ -127,7 +132,9 @@ def part_doubts(
     yield from (doubt for doubt in whole.doubts if doubt.kind not in own)
     yield from (doubt for doubt in peak_doubts(part.target, part.peak) if doubt.kind in own)
     free, parameters = {n: part.marginals[n] for n in part.peak.names}, part.project.parameters
-    loose = [name for name, each in free.items() if is_unmeasured(parameters[name], each)]
+    loose = [
+        name for name, each in free.items() if is_unmeasured(parameters[written_name(name)], each)
+    ]
     yield from _cut_off(part, free, loose)
     yield from _several_modes(part.peak.names, free, Symmetries(), loose)
 

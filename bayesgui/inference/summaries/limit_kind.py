@@ -49,7 +49,7 @@ def _piled(result: Result, name: str) -> LimitKind | None:
     """Where the posterior is piled against one natural bound, ± σ would mislead."""
     each = result.marginals[name]
     touches = _touched(result, name, each.bounds)
-    if name in result.peak.on_bound and result.project.parameters[name].prior == "flat":
+    if name in result.peak.on_bound and result.project.parameter(name).prior == "flat":
         top = result.peak.point[result.peak.names.index(name)]
         if abs(top - each.mode) < NEEDLE * each.width:
             touches = [top == bound for bound in each.bounds]

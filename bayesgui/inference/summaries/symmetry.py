@@ -207,8 +207,8 @@ def _keyed(swap: Swap, target: Target, draws: Array) -> Swap:
 
     by = min(range(terms.shape[1]), key=merit)
     variables = [[target.problem.variables[k] for k in term] for term in swap.terms]
-    given = target.problem.project.parameters
-    priors = {tuple((v.low, v.high, given[v.name].prior) for v in term) for term in variables}
+    given = target.problem.project.parameter
+    priors = {tuple((v.low, v.high, given(v.name).prior) for v in term) for term in variables}
     # Labels that the priors tell apart keep the order that they mostly have.
     places = terms[:, by] if len(priors) == 1 else draws[:, terms[:, by]].mean(axis=0)
     return replace(swap, terms=tuple(swap.terms[k] for k in np.argsort(places)), by=by)

@@ -32,6 +32,9 @@ class Labels:
     def size(self) -> int:
         return self.places.size
 
+    def __getitem__(self, rows: np.ndarray) -> Self:
+        return self.of_text(np.array(self.tolist(), dtype=object)[rows])
+
     def tolist(self) -> list[str]:
         return list(np.array([*self.names, ""], dtype=object)[self.places])
 

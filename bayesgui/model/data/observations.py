@@ -1,6 +1,7 @@
 """The data as the likelihood sees them: drawn or given, selected, and checked."""
 
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 
@@ -16,6 +17,7 @@ from bayesgui.model.formula.program import evaluate
 from bayesgui.model.laws.catalogue import law_of
 from bayesgui.model.project import Project
 from bayesgui.model.sections import Data
+from bayesgui.model.vectors import Rows
 
 ROLES = ("x", "y", "error", "low", "high")
 ROW, _MASKED = "#row", "#masked"
@@ -37,6 +39,26 @@ class Observations:
     @property
     def y(self) -> Array:
         return self.columns["y"]
+
+
+class ObservedRows(Rows):
+    def __init__(self, project: Project) -> None:
+        super().__init__(project)
+        self.observed = observe(project)
+        self.are_binned = project.data.events is not None or project.data.rebin != 1
+        self.are_events = self.observed.events is not None
+
+    @cached_property
+    def table(self) -> Table:
+        """Each column under its own name, and under any that it was given."""
+        if self.are_binned:
+            return Table(all_columns(self.project))
+        data = drawn(self.project).data
+        return data.values | {role: data.values.cells[n] for role, n in _sources(data).items()}
+
+    @cached_property
+    def used(self) -> np.ndarray:
+        return self.observed.columns[ROW].astype(np.intp) - 1
 
 
 def observe(project: Project) -> Observations:

@@ -27,7 +27,7 @@ class Table(Mapping[str, Array]):
 
     def __init__(self, columns: Mapping[str, Any] | None = None) -> None:
         given = columns.cells if isinstance(columns, Table) else {} if columns is None else columns
-        self.cells = {name: _column(name, cells) for name, cells in given.items()}
+        self.cells: dict[str, Array | Labels] = {n: _column(n, c) for n, c in given.items()}
         self.texts = {name: c for name, c in self.cells.items() if isinstance(c, Labels)}
         self._columns = {name: c for name, c in self.cells.items() if not isinstance(c, Labels)}
         lengths = {name: column.size for name, column in self.cells.items()}

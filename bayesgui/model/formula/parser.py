@@ -2,7 +2,7 @@
 
 import math
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from functools import lru_cache, reduce
 from typing import NamedTuple
 
@@ -17,6 +17,7 @@ RAISED_DIGITS = "⁰¹²³⁴⁵⁶⁷⁸⁹"
 # Those that follow a name with no sign are part of it, since a column can be called x².
 _RAISED = re.compile(f"⁻?[{RAISED_DIGITS}]+(?!\\w)")
 _LABEL = re.compile(r"""\[\s*+(?:"[^"]++"\s*+|'[^']++'\s*+|[^\[\]]++)\]""")
+_ELEMENT = re.compile(NAME.pattern + _LABEL.pattern)
 _TOKEN = re.compile(
     rf"{_NUMBER.pattern}|{_RAISED.pattern}|{NAME.pattern}(?:{_LABEL.pattern})?|\*\*|\S"
 )
@@ -55,6 +56,34 @@ def split_element(name: str) -> tuple[str, str]:
     """The vector and the label. For any other name, itself and an empty label."""
     vector, _, label = name.partition("[")
     return (vector, label[:-1]) if label.endswith("]") else (name, "")
+
+
+def written_name(name: str) -> str:
+    """As the project has it: theta for theta[1]."""
+    return split_element(name)[0]
+
+
+def elements_in(text: str) -> set[str]:
+    return set(map(_element, _ELEMENT.findall(text)))
+
+
+def with_elements_renamed(text: str, names: Mapping[str, str]) -> str:
+    """`names` has the new label of each element that is to change."""
+
+    def renamed(found: re.Match[str]) -> str:
+        if (label := names.get(_element(found[0]))) is None:
+            return found[0]
+        return element_name(written_name(found[0]), f'"{label}"' if {*"[]"} & {*label} else label)
+
+    return _ELEMENT.sub(renamed, text)
+
+
+def _element(token: str) -> str:
+    """Its name, with no quotes or spaces around the label."""
+    vector, label = split_element(token)
+    label = label.strip() or label
+    quoted = len(label) > 2 and label[0] == label[-1] and label[0] in "\"'"
+    return element_name(vector, label[1:-1] if quoted else label)
 
 
 def lowered(raised: str) -> float:
@@ -129,10 +158,8 @@ class _Parser:
             if math.isinf(float(token)):
                 raise InputError(f"the number {token} is too large.")
             return number(float(token))
-        vector, label = split_element(token)
-        if label := label.strip():
-            quoted = len(label) > 2 and label[0] == label[-1] and label[0] in "\"'"
-            return symbol(element_name(vector, label[1:-1] if quoted else label))
+        if _ELEMENT.fullmatch(token):
+            return symbol(_element(token))
         if not NAME.fullmatch(token):
             raise InputError(f"found '{token}' where a number, a name or '(' should be.")
         return self._function(token) if self.accept("(") else symbol(token)

@@ -20,12 +20,19 @@ def role_of(name: str, mean: Node) -> Role:
     nodes = walk([mean])
     if derivative(derivative(mean, name), name) is ZERO and name not in breaking(mean):
         return "linear"
-    if any(n.op == "-" and {arg.name for arg in n.args} == {"x", name} for n in nodes):
+    if any(n.op == "-" and _is_shift(n, name) for n in nodes):
         return "position"
     quotients = (map(names_in, node.args) for node in nodes if node.op == "/")
     if any("x" in above and name in below for above, below in quotients):
         return "width"
     return "other"
+
+
+def _is_shift(difference: Node, name: str) -> bool:
+    """Whether it is between x and that parameter, or a vector that it is an element of."""
+    sides = [arg.args[0].args if arg.op == "take" else (arg,) for arg in difference.args]
+    names = [{node.name for node in side} for side in sides]
+    return any("x" in one and name in other for one, other in (names, names[::-1]))
 
 
 @lru_cache(maxsize=64)

@@ -1,6 +1,7 @@
 """A formula as one would type it, for a message."""
 
 from bayesgui.model.formula.expression import Node, walk
+from bayesgui.model.formula.parser import written_name
 
 _SUM, _PRODUCT, _POWER, _ATOM = range(4)
 
@@ -29,7 +30,9 @@ def typed(root: Node) -> str:
                 done[node] = f"{part(first, _PRODUCT)}{node.op}{part(last, _POWER)}", _PRODUCT
             case "^":
                 done[node] = f"{part(first, _ATOM)}^{part(last, _ATOM)}", _POWER
-            case "held":
+            case "vector":
+                done[node] = written_name(first.name), _ATOM
+            case "held" | "take":
                 done[node] = done[first]
             case "log_add_exp":
                 done[node] = f"log(exp({part(first)}) + exp({part(last)}))", _ATOM

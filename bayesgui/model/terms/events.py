@@ -46,7 +46,7 @@ class Events(Term):
     ) -> None:
         super().__init__(name, project, data, bin_order, elements)
         assert data.events is not None
-        density, fineness = self.formulas.mean, bin_order // BIN_ORDER
+        density, fineness = self.density, bin_order // BIN_ORDER
         for column in sorted({"y", "low", "high"} & set(names_in(density))):
             raise InputError(f"unbinned events have no '{column}'. Set bins.", "model.expected")
         widest = float((data.columns["high"] - data.columns["low"]).max())
@@ -68,7 +68,7 @@ class Events(Term):
 
     @property
     def log_likelihood(self) -> Node:
-        return _log_likelihood(self.formulas.mean, self._counts, bool(self.points))
+        return _log_likelihood(self.density, self._counts, bool(self.points))
 
     @property
     def log_constant(self) -> float:
@@ -87,10 +87,10 @@ class Events(Term):
         return self._counts, _ONES
 
     def information(self, first: Direction, second: Direction, rough: bool = False) -> Node:
-        if _has_breaks(self.formulas.mean):  # only the panels' counts show a step moving
+        if _has_breaks(self.density):  # only the panels' counts show a step moving
             slopes = derivative(self._counts, first) * derivative(self._counts, second)
             return weighted_sum(slopes / (self._counts + 1e-100), _ONES)
-        integral = _information(self.formulas.mean, first, second)
+        integral = _information(self.density, first, second)
         return weighted_sum(renamed(integral, self._panel_names, _PREFIX), _ONES)
 
     def fitted(self, values: Values) -> dict[str, Array]:

@@ -48,7 +48,13 @@ class Term(ABC):
             data = replace(data, columns=data.columns | elements.columns)
         self.name, self.project, self.data = name, project, data
         formulas, fine = equations(project), dict[str, Array]()
-        self.formulas, self.law = formulas.with_names(elements.nodes), formulas.law
+        self.formulas, self.law = (
+            formulas.with_names(elements.nodes | elements.singles),
+            formulas.law,
+        )
+        # The likelihood reaches elements only through their vector, where `formulas` names a single
+        # one as it would a scalar, so that its shape tells that element's role.
+        self.density = resolved(formulas.mean, elements.nodes)
         # Each row's expected value, and with it the law's other arguments.
         values = _ordinary_values(project, elements)
         self.given = {
@@ -57,7 +63,7 @@ class Term(ABC):
         }
         self.curve = self.given["mean"]  # as a function of x, even if it is then integrated
         if project.model.integrate and data.y.size:
-            self.given["mean"], fine = binned(self.formulas.mean, data.columns, bin_order)
+            self.given["mean"], fine = binned(self.density, data.columns, bin_order)
         self.mean = self.given["mean"]
         own = {DATUM.name: data.y, ONES.name: np.ones(data.y.size)}
         self.constants: dict[str, NDArray[Any]] = data.columns | elements.constants | fine | own
