@@ -42,8 +42,10 @@ def _log_norms(problem: Problem, block: Block) -> list[float]:
     if prior.kind == "jeffreys":
         proper = len(problem.variables) == 1 and math.isfinite(high - low)
         return [_log_mass(replace(problem, log_likelihood=ZERO)) if proper else math.inf] * count
-    if prior.family and block.per:
-        return list(np.broadcast_to(evaluate(prior.log_mass(low, high), problem.constants), count))
+    if prior.family:
+        exact = evaluate(prior.log_mass(low, high), problem.constants)
+        if np.isfinite(exact).all():  # unless it is so far out that the mass underflows
+            return list(map(float, np.broadcast_to(exact, count)))
     fixed = {name: number(value) for name, value in problem.project.known_values.items()}
     densities = (
         substitute(each.prior.log_density, fixed | {each.name: symbol(_NAME)})

@@ -232,16 +232,20 @@ class Hierarchy:
             ]
         else:
             priors = [block.prior] * len(names)
-        known = block.prior.checked_arguments(values, self._fixed.keys() | self.constants.keys())
-        for argument, sizes in known.items():
-            for size in sizes[(sizes != 0) & ((abs(sizes) < SMALLEST) | (abs(sizes) > LARGEST))]:
-                raise InputError(f"{argument} = {size:g} is too extreme. Use other units.")
-        typical = np.broadcast_to(block.prior.typical(values), len(names)).tolist()
+        typical = self._typical(block, values) if block.prior.family else [None] * len(names)
         given = self._project.parameters[block.name].start
         return [
             Variable(name, low, high, _start(low, high, given, usual), prior)
             for name, usual, prior in zip(names, typical, priors, strict=True)
         ]
+
+    def _typical(self, block: Block, values: Mapping[str, Array | float]) -> list[float]:
+        """Of a named prior, for each element. Its arguments are checked on the way."""
+        known = block.prior.checked_arguments(values, self._fixed.keys() | self.constants.keys())
+        for argument, sizes in known.items():
+            for size in sizes[(sizes != 0) & ((abs(sizes) < SMALLEST) | (abs(sizes) > LARGEST))]:
+                raise InputError(f"{argument} = {size:g} is too extreme. Use other units.")
+        return list(map(float, np.broadcast_to(block.prior.typical(values), len(block.names))))
 
 
 def _bounds(parameter: Parameter) -> tuple[float, float]:

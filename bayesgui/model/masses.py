@@ -24,6 +24,7 @@ from bayesgui.model.formula.program import evaluate
 
 _STEP = 1e-3  # in a shape, as a fraction of the change that moves the distribution by its width
 _NARROW = 1e-6  # of a tail: a smaller mass would lose its digits as a difference of two
+_ORDINARY = 30.0  # standard deviations, beyond which a Gaussian's tail would underflow
 LogTail = Callable[..., Array]
 
 
@@ -73,11 +74,18 @@ def _logged(function: str, t: Array, *shapes: Array) -> Array:
     return np.log(special(function)(*shapes, t))
 
 
+def _log_normal_below(t: Array) -> Array:
+    """One ordinary number does without scipy, which is slow to import."""
+    if isinstance(t, float) and abs(t) < _ORDINARY:
+        return np.asarray(math.log(math.erfc(-t / math.sqrt(2)) / 2))
+    return special("log_ndtr")(t)
+
+
 def _symmetric(name: str, density: str, shapes: str, below: LogTail) -> None:
     _register(name, density, shapes, below, lambda t, *values: below(-t, *values))
 
 
-_symmetric("normal_mass", f"-t^2 / 2 - {math.log(2 * math.pi) / 2}", "", special("log_ndtr"))
+_symmetric("normal_mass", f"-t^2 / 2 - {math.log(2 * math.pi) / 2}", "", _log_normal_below)
 _symmetric(
     "cauchy_mass",
     f"-log1p(t^2) - {math.log(math.pi)}",

@@ -5,8 +5,6 @@ from collections.abc import Mapping, Set
 from dataclasses import dataclass, field
 from functools import cached_property, lru_cache
 
-import numpy as np
-
 from bayesgui.model.errors import InputError, suggestion
 from bayesgui.model.formula.expression import (
     ZERO,
@@ -198,9 +196,7 @@ class Prior:
         return found
 
     def typical(self, values: Constants) -> Array:
-        """NaN if it has no such value."""
-        if not self.family:
-            return np.array(math.nan)
+        assert self.family is not None
         return evaluate(substitute(parse(self.family.typical), self.arguments), values)
 
     def log_mass(self, low: float, high: float | Node) -> Node:

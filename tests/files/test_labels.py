@@ -63,6 +63,7 @@ def test_text_is_no_datum(tmp_path):
 def test_python_may_mix_text_with_numbers_and_gaps():
     cells = np.array(["a", None, np.nan, 3.0, "3"], dtype=object)
     assert Table({"lab": cells}).texts["lab"].tolist() == ["a", "", "", "3", "3"]
+    assert Table({"lab": ["Å\nB", " A\u030a B"]}).texts["lab"].names == ("Å B",)
     assert Table({"lab": ["a", "b"]}) != Table({"lab": ["b", "a"]})
 
 

@@ -73,6 +73,13 @@ def test_priors_are_compared_for_scalars(result):
         robustness(PROJECT, "a")
 
 
+def test_where_a_formula_has_no_value_is_told_by_the_vectors_name():
+    root = PROJECT.with_model(expected="sqrt(a) + slope * x").with_parameter("slope", value=0.5)
+    (doubt,) = (each for each in solve(root).doubts if each.kind == "undefined")
+    assert "where a[p] < 0, since sqrt(a) has no value" in doubt.text
+    assert doubt.text.endswith("Bound a.")
+
+
 def test_a_guessed_bound_gives_way_to_any_element():
     cut = PROJECT.with_parameter("slope", value=0).with_parameter(
         "a", prior="flat", max=5, guess={"max": "highest"}

@@ -80,7 +80,7 @@ def read_table(text: str, separator: Separator = "") -> Contents:
             layout.names[k] for k in layout.numeric if header_role(layout.names[k]) == "y"
         ):
             raise InputError(f"the column '{name}' is empty.")
-    labels = {k: Labels.of_text(map(str.strip, cells)) for k, cells in words.items() if table}
+    labels = {k: Labels.of_text(cells) for k, cells in words.items() if table}
     contents = _with_times(table, labels, clocks, layout, _facts(layout, mark))
     if not any(sign in body for sign in LIMIT_SIGNS):
         return contents

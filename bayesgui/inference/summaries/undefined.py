@@ -10,6 +10,7 @@ from bayesgui.inference.result import Doubt
 from bayesgui.inference.target import Target
 from bayesgui.model.data.observations import ROW
 from bayesgui.model.formula.expression import Array, Node, names_in, walk
+from bayesgui.model.formula.parser import written_name
 from bayesgui.model.formula.program import Program, evaluate
 from bayesgui.model.formula.typed import typed, typed_number
 from bayesgui.model.terms.term import Term
@@ -17,6 +18,7 @@ from bayesgui.model.terms.term import Term
 MOST_ROWS = 48  # that are tried, besides those with a column's least and greatest values
 SCATTERED, TRACED = 64, 4  # points at which all parameters move; and how many are looked into
 OUT_OF_REACH = 12.5  # a fall in the log of a named prior: five sd of a Gaussian
+MOST_NAMED = 12  # parameters whose values a message gives
 LONGEST = 60  # characters of a formula that a message quotes
 _POSITIVE = ("sqrt", "log", "ln", "log10", "^")  # these need a first argument that is not negative
 _PARTIAL = (*_POSITIVE, "log1p", "asin", "acos")
@@ -211,12 +213,12 @@ def _cause(
     formulas: tuple[Node, ...], values: dict[str, Array | float], place: int, infinite: bool
 ) -> tuple[Node, float] | None:
     """The operation at which a value is first lost, in that row, and what it gives."""
-    nodes = walk(formulas)
+    nodes = [node for node in walk(formulas) if node.op != "vector"]  # which has no rows
     found = zip(nodes, Program(nodes, [], values)(), strict=True)
     value = {node: float(a[place] if np.size(a) > 1 else np.ravel(a)[0]) for node, a in found}
     for is_lost in (math.isnan, math.isinf)[: 1 + infinite]:
         cause, inner = None, formulas
-        while lost := [node for node in inner if is_lost(value[node])]:
+        while lost := [node for node in inner if is_lost(value.get(node, 0))]:
             cause = lost[0]
             inner = cause.args[place : place + 1] if cause.op == "stack" else cause.args
         if cause:
@@ -229,15 +231,19 @@ def _sentences(
 ) -> str:
     inside = names_in(cause.args[0])
     movers = [k for k, name in enumerate(target.names) if name in inside or k in edges]
+    movers = movers or _at_risk(_formulas(term), target.names)
+    written = list(dict.fromkeys(written_name(target.names[k]) for k in movers))
     if edges:
         where = f"where {' '.join(edges.values())}"
-        if others := [target.names[k] for k in movers if k not in edges]:
+        if others := [n for n in written if all(n != written_name(target.names[k]) for k in edges)]:
             where += f" (at the best {' and '.join(others)})"
     else:
-        movers = movers or _at_risk(_formulas(term), target.names)
-        values = (f"{target.names[k]} = {typed_number(float(f'{point[k]:.4g}'))}" for k in movers)
+        values = (
+            f"{target.names[k]} = {typed_number(float(f'{point[k]:.4g}'))}"
+            for k in movers[:MOST_NAMED]
+        )
         where = f"in places, such as {', '.join(values)}"
-    cure = f"Bound {' or '.join(target.names[k] for k in movers)}"
+    cure = f"Bound {' or '.join(written)}"
     if row and cause.op in _POSITIVE and cause.args[0].op in ("+", "-"):
         cure += f", or switch the term off with step({_quoted(cause.args[0], '…')})"
     return (
@@ -247,14 +253,16 @@ def _sentences(
 
 
 def _at(node: Node, columns: dict[str, Array], place: int) -> str:
-    used = [name for name in names_in(node) if name in columns]
+    used = [name for name in names_in(node) if name in columns and name[0] != "#"]
     values = (f"{name} = {typed_number(columns[name][place])}" for name in used)
     return f"at {' and '.join(values)}" if used else ""
 
 
 def _quoted(node: Node, otherwise: str = "") -> str:
     # Sub-formulas can double the text at every level.
-    text = typed(node) if len(walk([node])) <= LONGEST // 2 else ""
+    nodes = walk([node])
+    size = len(nodes) - sum(len(each.args) for each in nodes if each.op == "vector")
+    text = typed(node) if size <= LONGEST // 2 else ""
     short = {"^": "a power", "/": "a quotient", "*": "a product", "+": "a sum", "-": "a difference"}
     return text if 0 < len(text) <= LONGEST else otherwise or short.get(node.op, f"{node.op}(…)")
 

@@ -1,11 +1,15 @@
 """A column whose cells say which group each row is in."""
 
+import re
 from collections.abc import Iterable
 from typing import Self
+from unicodedata import normalize
 
 import numpy as np
 
 from bayesgui.model.formula.expression import Array
+
+_CONTROLS = re.compile(r"[\x00-\x1f\x7f-\x9f\u2028\u2029]+")
 
 
 class Labels:
@@ -17,9 +21,10 @@ class Labels:
     @classmethod
     def of_text(cls, cells: Iterable[str]) -> Self:
         """In order of first appearance."""
-        seen = {"": -1}
-        places = [seen.setdefault(cell, len(seen) - 1) for cell in cells]
-        return cls(list(seen)[1:], np.array(places, dtype=np.intp))
+        written, seen = dict[str, int](), {"": -1}
+        places = [written.setdefault(cell, len(written)) for cell in cells]
+        merged = [seen.setdefault(_tidy(cell), len(seen) - 1) for cell in written]
+        return cls(list(seen)[1:], np.array(merged, dtype=np.intp)[np.array(places, dtype=np.intp)])
 
     @classmethod
     def of_numbers(cls, cells: Array) -> Self:
@@ -47,6 +52,11 @@ class Labels:
 
     def __hash__(self) -> int:
         return hash(self.names)
+
+
+def _tidy(cell: str) -> str:
+    """One line, which is the same however its accents were encoded."""
+    return _CONTROLS.sub(" ", normalize("NFC", cell)).strip()
 
 
 def label_of(number: float) -> str:

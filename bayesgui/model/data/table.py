@@ -91,6 +91,6 @@ def _column(name: str, cells: Any) -> Array | Labels:
 def _text(cell: object) -> str:
     """Beside text a number is a label too, and None, NaN and the like are empty."""
     if isinstance(cell, str):
-        return cell.strip()
+        return cell
     is_number = isinstance(cell, int | float | np.number) and not np.isnan(float(cell))
     return label_of(float(cell)) if is_number else ""  # type: ignore[arg-type]
