@@ -119,7 +119,9 @@ def _parser() -> tuple[argparse.ArgumentParser, list[str]]:
     command.add_argument(
         "--dataset", metavar="NAME", help="with --data: the one to replace (default: the first)"
     )
-    command.add_argument("--draws", metavar="FILE", help="write draws from the posterior as CSV")
+    command.add_argument(
+        "--draws", metavar="FILE", help="write draws from the posterior: CSV, or .json for ArviZ"
+    )
     command.add_argument(
         "--effective-draws",
         type=int,

@@ -20,13 +20,15 @@ from bayesgui.inference.search.peak import finite_or_none
 from bayesgui.inference.solve import solve
 from bayesgui.model.counting import Counting, Nuisance, counting_of
 from bayesgui.model.errors import ImproperPosteriorError, InputError, blame
+from bayesgui.model.formula.parser import written_name
 from bayesgui.model.lesson import at_step
 from bayesgui.model.project import Project
-from bayesgui.report.draws import draws_csv
+from bayesgui.report.draws import draws_text
 from bayesgui.report.limits import expected_text, limit_rows, limits_sheet, sentence
 from bayesgui.report.markup import SUFFIXES, table_text
 from bayesgui.report.numbers import read_level, read_number
 from bayesgui.report.odds import odds_text
+from bayesgui.report.outline import MOST_AT_PEAK, free_scalars
 from bayesgui.report.rivals import rivals_table_text, rivals_text
 from bayesgui.report.text import result_text, robustness_text
 from bayesgui.studies.odds import odds
@@ -164,7 +166,8 @@ def _run(options: argparse.Namespace) -> None:
     elif project.rivals:
         blocks.append("This project has rival models. To compare them, add --rivals.")
     if result and options.draws:
-        write_file(Path(options.draws), draws_csv(result), sources_of(project))
+        path = Path(options.draws)
+        write_file(path, draws_text(result, path.suffix), sources_of(project))
     print(json.dumps(answer, indent=2, allow_nan=False) if options.json else "\n\n".join(blocks))
 
 
@@ -186,10 +189,10 @@ def _lessons(options: argparse.Namespace) -> None:
 
 
 def _free_name(project: Project, name: str) -> str:
-    if name not in project.free:
-        raise InputError(
-            f"'{name}' is not a free parameter. Use one of {', '.join(project.free)}.", "--odds"
-        )
+    if name not in (names := free_scalars(project)):
+        what = "a single" if written_name(name) in project.free else "a"
+        hint = f" Use one of {', '.join(names[:MOST_AT_PEAK])}." * bool(names)
+        raise InputError(f"'{name}' is not {what} free parameter.{hint}", "--odds")
     return name
 
 

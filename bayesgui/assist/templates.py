@@ -6,6 +6,7 @@ from functools import cache
 import numpy as np
 
 from bayesgui.assist.columns import has_column, law_columns
+from bayesgui.assist.groups import label_columns
 from bayesgui.assist.guess import with_guesses
 from bayesgui.files.project_file import load
 from bayesgui.files.resources import RESOURCES
@@ -132,7 +133,13 @@ def for_data(data: Data, title: str, gaussian: bool = False) -> Project:
     if has_column(data, "trials") and not gaussian:
         varied = placed and np.unique(columns["x"]).size > 2
         return with_template(project, "trials/turn-on" if varied else "trials/proportion")
-    if rows < 4 or (not placed and not counts and rows <= LONG):
+    grouped = label_columns(data) and (data.values.texts or not counts)
+    few_places = np.unique(columns["x"]).size < 4
+    if (
+        rows < 4
+        or (grouped and (few_places or not placed))
+        or not (placed or counts or rows > LONG)
+    ):
         return with_template(project, "readings")
     if counts and len(_shapes(project)) > 1:
         return with_template(project, "columns")

@@ -9,6 +9,7 @@ from bayesgui.figures.figure import Figure
 from bayesgui.figures.pages.compare import compare_page
 from bayesgui.figures.pages.corner import corner_page
 from bayesgui.figures.pages.evidence import evidence_page
+from bayesgui.figures.pages.forest import forest_page, forests
 from bayesgui.figures.pages.fourier import fourier_page
 from bayesgui.figures.pages.hypotheses import hypotheses_page
 from bayesgui.figures.pages.limits import limits_page
@@ -24,6 +25,7 @@ from bayesgui.model.counting import counting_of
 from bayesgui.model.errors import InputError, suggestion
 from bayesgui.model.project import Project
 from bayesgui.report.modes import mode_title
+from bayesgui.report.outline import flat_parameters, free_scalars
 from bayesgui.studies.scan import scannable
 
 
@@ -33,7 +35,7 @@ class Page:
     tip: str
     draw: Callable[[ViewContext], Iterator[Figure]]
     # What the pickers beside the tabs choose.
-    subject: Literal["pair", "quantity", "parameter", ""] = ""
+    subject: Literal["pair", "quantity", "parameter", "vector", ""] = ""
     applies: Callable[[Project], bool] = lambda project: bool(project.free)
     # It solves other projects, so it waits for the final result rather than a rough one.
     slow: bool = False
@@ -47,6 +49,10 @@ def _has_many_data(project: Project) -> bool:
     every = project.all_data.values()
     simulated = bool(project.free) and any(data.simulation for data in every)
     return simulated or bool(project.datasets) or any(data.values.rows > 1 for data in every)
+
+
+def _has_scalar(project: Project) -> bool:
+    return bool(free_scalars(project))
 
 
 def _without_model(
@@ -65,6 +71,14 @@ PAGES = {
         "pair",
         by_mode=True,
     ),
+    "forest": Page(
+        "Forest",
+        "A vector's elements, or many nuisance parameters, row by row",
+        forest_page,
+        "vector",
+        lambda project: bool(forests(project)),
+        by_mode=True,
+    ),
     "data": Page(
         "Data",
         "All the data, the range to fit, and the residuals",
@@ -76,13 +90,18 @@ PAGES = {
         "Intervals", "One quantity, and its intervals", intervals_page, "quantity", by_mode=True
     ),
     "priors": Page(
-        "Priors", "Does the answer survive a change of prior?", priors_page, "parameter", slow=True
+        "Priors",
+        "Does the answer survive a change of prior?",
+        priors_page,
+        "parameter",
+        _has_scalar,
+        slow=True,
     ),
     "corner": Page(
         "Corner",
         "Every pair, and their correlations",
         corner_page,
-        applies=lambda p: 2 < len(p.free) <= 16,
+        applies=lambda p: len(flat_parameters(p)) > 2,
         by_mode=True,
     ),
     "odds": Page(
@@ -90,6 +109,7 @@ PAGES = {
         "Is it there at all? The evidence against a fixed value",
         evidence_page,
         "parameter",
+        _has_scalar,
         slow=True,
     ),
     "rivals": Page(

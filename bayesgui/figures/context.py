@@ -17,7 +17,8 @@ from bayesgui.model.formula.symbols import symbol_of
 from bayesgui.model.problem import term_of
 from bayesgui.model.project import Project
 from bayesgui.model.terms.term import Term
-from bayesgui.report.statement import unit_of
+from bayesgui.report.outline import flat_parameters, flat_quantities, free_scalars
+from bayesgui.report.statement import parameter_named, unit_of
 
 Refusal = InputError | ImproperPosteriorError
 T = TypeVar("T")
@@ -186,7 +187,7 @@ class ViewContext:
 
 def named_axis(project: Project, name: str, span: Span, key: str) -> Axis:
     """Titled with the quantity's label, symbol and unit."""
-    symbol, parameter = symbol_of(name), project.parameters.get(name)
+    symbol, parameter = symbol_of(name), parameter_named(project, name)
     label = parameter.label.strip(" ,") if parameter else ""
     if label in ("", name, symbol):
         title = symbol
@@ -208,20 +209,19 @@ def padded(span: Span, below: bool = True, above: bool = True, share: float = 0.
 
 def pair_of(project: Project) -> tuple[str, str]:
     """The parameters of the joint plot. Needs two that are free."""
-    free = project.free
+    free = flat_parameters(project)
     first, second, *_ = dict.fromkeys([name for name in project.view.pair if name in free] + free)
     return first, second
 
 
 def quantity_of(project: Project) -> str:
-    names = project.quantities
-    return project.view.quantity if project.view.quantity in names else next(iter(names), "")
+    return _chosen(project, flat_quantities(project))
 
 
 def parameter_of(project: Project) -> str:
-    """The chosen quantity if it is a free parameter, else the first of those."""
-    return (
-        project.view.quantity
-        if project.view.quantity in project.free
-        else next(iter(project.free), "")
-    )
+    """The chosen quantity if it is a free scalar, else the first of those."""
+    return _chosen(project, free_scalars(project))
+
+
+def _chosen(project: Project, names: list[str]) -> str:
+    return project.view.quantity if project.view.quantity in names else next(iter(names), "")

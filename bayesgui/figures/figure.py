@@ -121,9 +121,14 @@ class Axis:
     ticks: bool = True
     whole: bool = False
     brief: str = ""  # stands in for a title that does not fit
+    labels: tuple[str, ...] = ()  # in place of the numbers 1, 2, 3…
 
     def __post_init__(self) -> None:
         object.__setattr__(self, "range", drawable(self.range))
+
+    def label_at(self, value: float) -> str:
+        """The nearest."""
+        return self.labels[min(max(round(value), 1), len(self.labels)) - 1]
 
 
 def drawable(span: Span) -> Span:
@@ -154,8 +159,8 @@ class Plot:
     # The same, for the right button.
     mask: Move | None = None
     square: bool = False
-    # What a click does.
-    click: Callable[[Project], Project] | None = None
+    # What a click at x, y does.
+    click: Move | None = None
     readout: Callable[[float, float], str] | None = None
 
 

@@ -8,10 +8,12 @@ from bayesgui.inference.result import Result
 from bayesgui.model.errors import InputError
 from bayesgui.model.formula.symbols import SUPERSCRIPTS, symbol_of
 from bayesgui.report.modes import modes_heading, modes_sheet
+from bayesgui.report.outline import MOST_HEADLINES
 from bayesgui.report.sheet import Sheet
 from bayesgui.report.statement import statement, unit_of
 from bayesgui.report.tables import marginals_sheet, peak_sheet
 from bayesgui.report.tex import tex_comment, tex_name, tex_text
+from bayesgui.report.vectors import listed, long_vectors, spelt_out, vector_lines
 
 SUFFIXES = (".md", ".tex", ".csv")
 _PLAIN_DIGITS = {
@@ -20,16 +22,17 @@ _PLAIN_DIGITS = {
 
 
 def table_text(result: Result, suffix: str) -> str:
-    sheet, doubts = results_sheet(result), [doubt.text for doubt in result.doubts]
+    names, doubts = listed(result), [doubt.text for doubt in result.doubts]
+    sheet = results_sheet(result, names)
     if suffix == ".csv":
         rows = tuple(
-            (name, *map(plain_number, row[1:]))
-            for name, row in zip(result.marginals, sheet.rows, strict=True)
+            (name, *map(plain_number, row[1:])) for name, row in zip(names, sheet.rows, strict=True)
         )
         kinds = " ".join(dict.fromkeys(doubt.kind for doubt in result.doubts))
         return Sheet((*sheet.header, "doubts"), tuple((*row, kinds) for row in rows)).csv()
-    names = [tex_name(name) for name in result.marginals]
-    return typeset_table(sheet, suffix, result.project.title, doubts, names, words=2)
+    return typeset_table(
+        sheet, suffix, result.project.title, doubts, [*map(tex_name, names)], words=2
+    )
 
 
 def typeset_table(
@@ -70,11 +73,11 @@ def typeset_table(
     )
 
 
-def results_sheet(result: Result) -> Sheet:
-    sheet = marginals_sheet(result)
+def results_sheet(result: Result, names: Sequence[str]) -> Sheet:
+    sheet = marginals_sheet(result, names)
     rows = tuple(
         (symbol_of(n), unit_of(result.project, n), *row[1:])
-        for n, row in zip(result.marginals, sheet.rows, strict=True)
+        for n, row in zip(names, sheet.rows, strict=True)
     )
     return Sheet(("quantity", "unit", *sheet.header[1:]), rows)
 
@@ -82,11 +85,14 @@ def results_sheet(result: Result) -> Sheet:
 def result_html(result: Result) -> str:
     """With alike terms in order, and any separate modes."""
     modes, result = result.modes, result.modes.in_order
-    listed = f"<p>{modes_heading(modes)}</p>{modes_sheet(modes).html()}" if modes.listed else ""
+    several = f"<p>{modes_heading(modes)}</p>{modes_sheet(modes).html()}" if modes.listed else ""
     title = f"<p><b>{escape(result.project.title)}</b></p>" if result.project.title else ""
-    said = "<br>".join(escape(statement(result, name).headline) for name in result.marginals)
-    sheet = results_sheet(result) if result.marginals else peak_sheet(result)
-    return f"{title}<p>{said}</p>{sheet.html()}{listed}" + "".join(
+    names = spelt_out(result)
+    lines = [statement(result, name).headline for name in names[:MOST_HEADLINES]]
+    lines += [": ".join(vector_lines(result, vector)) for vector in long_vectors(result)]
+    said = "<br>".join(map(escape, lines))
+    sheet = results_sheet(result, names) if result.marginals else peak_sheet(result)
+    return f"{title}<p>{said}</p>{sheet.html()}{several}" + "".join(
         f"<p>{escape(d.text)}</p>" for d in result.doubts
     )
 

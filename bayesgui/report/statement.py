@@ -7,9 +7,10 @@ from bayesgui.inference.result import Result
 from bayesgui.inference.summaries.distribution import Span, error_place
 from bayesgui.inference.summaries.doubts import is_unmeasured
 from bayesgui.inference.summaries.limit_kind import limit_kind
+from bayesgui.model.formula.parser import written_name
 from bayesgui.model.formula.symbols import symbol_of
 from bayesgui.model.project import Project
-from bayesgui.model.sections import IntervalKind
+from bayesgui.model.sections import IntervalKind, Parameter
 from bayesgui.report.numbers import as_typed, last_place, percent, rounded
 from bayesgui.report.rounding import (
     error_text,
@@ -59,7 +60,7 @@ def statement(result: Result, name: str) -> Statement:
         error = error_text(*errors) if noisy else ""
         return Statement(name, headline, basis, interval, kind, is_limit, error)
 
-    if is_unmeasured(result.project.parameters.get(name), each):
+    if is_unmeasured(parameter_named(result.project, name), each):
         return said(f"{symbol} not measured", "it reaches its bounds")
     if each.mean is not None and each.is_yes_or_no:
         place = max(last_place(min(each.mean, 1 - each.mean)), error_place(each.error))
@@ -89,5 +90,10 @@ def interval_name(kind: IntervalKind, level: float) -> str:
     return f"{percent(level)} {INTERVAL_NAMES[kind]}"
 
 
+def parameter_named(project: Project, name: str) -> Parameter | None:
+    """An element has its vector's."""
+    return project.parameters.get(written_name(name))
+
+
 def unit_of(project: Project, name: str) -> str:
-    return project.parameters[name].unit if name in project.parameters else ""
+    return parameter.unit if (parameter := parameter_named(project, name)) else ""

@@ -1,6 +1,6 @@
 """The tables of a result."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 
 from bayesgui.inference.result import Result
 from bayesgui.inference.summaries.approximation import misjudged
@@ -8,6 +8,7 @@ from bayesgui.model.formula.symbols import symbol_of
 from bayesgui.model.project import Project
 from bayesgui.model.sections import IntervalKind
 from bayesgui.report.numbers import as_typed, last_place, percent, rounded
+from bayesgui.report.outline import MOST_AT_PEAK
 from bayesgui.report.rounding import interval_text, moment_texts, place_of, value_text
 from bayesgui.report.sheet import Sheet
 from bayesgui.report.statement import INTERVAL_NAMES, ONE_SIDED, interval_name, statement
@@ -24,19 +25,25 @@ def interval_heading(kinds: Iterable[IntervalKind], level: float) -> str:
     return f"{percent(level)} {' or '.join([*two_sided, *limits])}"
 
 
-def marginals_sheet(result: Result) -> Sheet:
-    said, rows = [statement(result, name) for name in result.marginals], []
-    for quoted, each in zip(said, result.marginals.values(), strict=True):
+def marginals_sheet(result: Result, names: Sequence[str]) -> Sheet:
+    said, rows = [statement(result, name) for name in names], []
+    for quoted in said:
+        each = result.marginals[quoted.name]
         centres = (value_text(each, value) for value in (each.mode, each.quantile(0.5)))
         rows.append((symbol_of(quoted.name), *centres, *moment_texts(each), quoted.interval))
     heading = interval_heading((quoted.kind for quoted in said), result.project.report.level)
     return Sheet(("", "mode", "median", "mean", "sd", heading), tuple(rows))
 
 
+def peak_tells(result: Result) -> bool:
+    """A hierarchy's density may have no maximum, and among many parameters it is not typical."""
+    return len(result.peak.names) <= MOST_AT_PEAK and not result.target.problem.is_hierarchical
+
+
 def peak_sheet(result: Result) -> Sheet:
     """The maximum, and what the curvature there gives."""
     peak, rows = result.peak, []
-    several = len(peak.names) > 1
+    several = 1 < len(peak.names) <= MOST_AT_PEAK
     for k, name in enumerate(peak.names):
         value, free, held = float(peak.point[k]), peak.marginal_sd[k], peak.conditional_sd[k]
         # With no curvature to go by, four figures.

@@ -4,6 +4,7 @@ import re
 import unicodedata
 from itertools import groupby
 
+from bayesgui.model.formula.parser import split_element
 from bayesgui.model.formula.symbols import NAME_FORMS, latex_name
 
 _TEXT = {c: "\\" + c for c in "#$%&_{}"} | {c: f"${c}$" for c in "<>|"} | {
@@ -41,6 +42,9 @@ def tex_text(text: str) -> str:
 
 
 def tex_name(name: str) -> str:
+    vector, label = split_element(name)
+    if label:
+        return rf"{tex_name(vector)}$_{{\mbox{{\scriptsize {tex_text(label)}}}}}$"
     for pattern, form in NAME_FORMS.items():
         if match := re.fullmatch(pattern, name):
             return tex_text(form).replace(r"\{\}", tex_name(match[1]))

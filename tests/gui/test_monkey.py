@@ -21,11 +21,13 @@ from PySide6.QtWidgets import (
     QToolButton,
 )
 
-from bayesgui import ImproperPosteriorError, InputError, solve
+from bayesgui import ImproperPosteriorError, InputError, Project, solve
 from bayesgui.assist import templates
 from bayesgui.files.lessons import lesson_files
 from bayesgui.gui.export.dialog import ExportDialog
+from bayesgui.report.outline import MOST_HEADLINES
 from bayesgui.report.statement import statement
+from bayesgui.report.vectors import spelt_out
 
 TEXTS = ["0", "1", "-1", "2,5", "7", "0.01", "40", "1e9", "1e-30", "", "x", "1e", "95%", "∞", "<b>"]
 FORMULAS = [
@@ -39,6 +41,18 @@ FORMULAS = [
     "A^2",
     "",
 ]
+HIERARCHY = Project(
+    model={"expected": "theta + b * floor", "noise": "gaussian", "width": 1},
+    data={"values": {"lab": [*"ab<d", *"ab<d"], "floor": [0] * 4 + [1] * 4, "y": range(8)}},
+    parameters={
+        "theta": {"per": "lab", "prior": "normal(mu, tau)"},
+        "mu": {},
+        "tau": {"min": 0, "prior": "normal(0, 3)"},
+        "b": 1,
+    },
+    derived={"excess": "theta - mu"},
+    report={"draws": 500},
+)
 
 
 class Monkey:
@@ -57,6 +71,7 @@ class Monkey:
             "blank.csv": ("x,y", [f"{k},{20 + k % 3}" for k in range(16)]),
             "tried.csv": ("x,y,trials", [f"{k},{k + k % 2},{9 + k % 3}" for k in range(9)]),
             "limits.csv": ("x,y,error", ["1,2.5,1", "2,3.5,1", "3,<4,1", "4,1.5,2"]),
+            "groups.csv": ("lab,y,error", [f"<b>{k % 4}&,{k % 5}.5,1" for k in range(9)]),
             "events.csv": ("energy", [f"{k**1.5:.2f}" for k in range(30)]),
         }
         for name, (header, lines) in rows.items():
@@ -147,6 +162,9 @@ class Monkey:
         files = [self.folder / name for name in ("line.csv", "bad.csv", "saved.toml")]
         self.window.file_actions.open(self.random.choice([self.random.choice(lessons), *files]))
 
+    def group(self):
+        self.window.file_actions.start(HIERARCHY)
+
     def join(self):
         self.window.data_actions.receive(
             self.random.sample(self.data_files, self.random.randint(1, 2))
@@ -175,7 +193,9 @@ class Monkey:
             self.drag,
             self.command,
         ] * 4 + [self.join, self.choose_set] * 2
-        self.random.choice([*actions, self.write, self.undo, self.undo, self.open, self.template])()
+        self.random.choice(
+            [*actions, self.write, self.undo, self.undo, self.open, self.template, self.group]
+        )()
         QApplication.processEvents()
         for dialog in (d for d in self.window.findChildren(QDialog) if d.isVisible()):
             if isinstance(dialog, ExportDialog):
@@ -199,7 +219,10 @@ def check_numbers(user):
         assert window.display.result is None
     else:
         assert window.result.to_dict() == fresh.to_dict()
-        assert all(statement(fresh, name).headline in user.numbers for name in fresh.marginals)
+        assert all(
+            statement(fresh, name).headline in user.numbers
+            for name in spelt_out(fresh)[:MOST_HEADLINES]
+        )
 
 
 def test_nothing_breaks_and_the_numbers_are_fresh(user, tmp_path, monkeypatch):

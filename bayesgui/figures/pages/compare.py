@@ -13,9 +13,11 @@ from bayesgui.inference.summaries.distribution import Distribution, Span
 from bayesgui.inference.summaries.doubts import NOT_SAMPLED
 from bayesgui.model.errors import InputError
 from bayesgui.model.formula.symbols import symbol_of
+from bayesgui.report.outline import MOST_AT_PEAK, flat_parameters
 from bayesgui.report.sheet import Sheet
 from bayesgui.report.statement import quoted_interval, statement
 from bayesgui.report.tables import interval_heading
+from bayesgui.report.vectors import spelt_out
 from bayesgui.studies.variants import Variants
 from bayesgui.teaching.narration import fact
 
@@ -58,7 +60,11 @@ def _figure(context: ViewContext, results: Variants) -> Figure:
         for label, result in proper.items()
         for key in (
             "correlation",
-            *(each + summary for each in result.marginals for summary in _SUMMARIES),
+            *(
+                each + summary
+                for each in [*spelt_out(result)[:MOST_AT_PEAK], name]
+                for summary in _SUMMARIES
+            ),
         )
     }
     if context.shows("side by side"):
@@ -97,7 +103,7 @@ def _side_by_side(context: ViewContext, results: dict[str, Result]) -> Figure:
         ends = [end for result in results.values() for end in result.marginals[name].extent()]
         return context.axis(name, extent=(min(ends), max(ends)))
 
-    paired = len(context.project.free) > 1 and all(
+    paired = len(flat_parameters(context.project)) > 1 and all(
         set(context.pair) <= set(r.peak.names) for r in results.values()
     )
     axes = [shared(name) for name in (context.pair if paired else [context.quantity])]

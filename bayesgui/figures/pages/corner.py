@@ -1,4 +1,4 @@
-"""Every pair of parameters, with the correlation matrix above the diagonal."""
+"""Every pair of some parameters, with the correlation matrix above the diagonal."""
 
 from collections.abc import Iterator
 from dataclasses import replace
@@ -8,16 +8,34 @@ from bayesgui.figures.context import ViewContext
 from bayesgui.figures.figure import Area, Axis, Figure, Mark, Plot, Text
 from bayesgui.figures.plots.joint import joint_plot
 from bayesgui.figures.plots.marginal import marginal_plot
+from bayesgui.inference.summaries.joint import correlations_among
 from bayesgui.model.project import Project
 from bayesgui.report.numbers import rounded
+from bayesgui.report.outline import flat_parameters, free_scalars
 
 _BLANK = Axis("", (0, 1), ticks=False)
+LEAST_SHOWN, USUALLY_SHOWN, MOST_SHOWN = 2, 6, 16
+_WITH_ELEMENTS = 4  # so few scalars leave room for elements of a vector
+
+
+def corner_of(project: Project) -> list[str]:
+    """Those that were chosen; or all, if they fit; or else those that matter most."""
+    every = flat_parameters(project)
+    chosen = [name for name in dict.fromkeys(project.view.corner) if name in every]
+    if len(chosen) >= LEAST_SHOWN:
+        return chosen[:MOST_SHOWN]
+    count = len(free_scalars(project))
+    if count == len(every) <= MOST_SHOWN:
+        return project.free
+    if len(every) <= USUALLY_SHOWN:
+        return every
+    return every[: min(max(count, _WITH_ELEMENTS), USUALLY_SHOWN)]
 
 
 def corner_page(context: ViewContext) -> Iterator[Figure]:
-    names, plots = context.result.peak.names, []
+    names, plots = corner_of(context.project), []
     axes = [context.axis(name) for name in names]
-    matrix, last = context.result.correlations, len(names) - 1
+    matrix, last = correlations_among(context.result, names), len(names) - 1
 
     def along(column: int, labelled: bool) -> Axis:
         axis = replace(axes[column], ticks=labelled and last < 7)
@@ -62,7 +80,7 @@ def corner_page(context: ViewContext) -> Iterator[Figure]:
     yield Figure(plots, shares, shares, note, tight=True)
 
 
-def _enlarged(names: tuple[str, ...], project: Project) -> Project:
+def _enlarged(names: tuple[str, ...], project: Project, *_: float) -> Project:
     if len(names) == 1:
         return project.with_view(page="intervals", quantity=names[0], between=None)
     return project.with_view(page="posterior", pair=names)

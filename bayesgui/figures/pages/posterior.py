@@ -7,7 +7,12 @@ import numpy as np
 
 from bayesgui.figures.context import ViewContext
 from bayesgui.figures.figure import Area, Axis, Curve, Figure, Mark, Plot
-from bayesgui.figures.plots.algorithm import demonstration, trace_plot, with_histogram
+from bayesgui.figures.plots.algorithm import (
+    can_demonstrate,
+    demonstration,
+    trace_plot,
+    with_histogram,
+)
 from bayesgui.figures.plots.data import data_plot
 from bayesgui.figures.plots.joint import joint_plot, slice_controls, slice_point
 from bayesgui.figures.plots.marginal import HEADROOM, marginal_plot
@@ -18,6 +23,7 @@ from bayesgui.inference.summaries.slices import (
     likelihood_extent,
     prior_curve,
 )
+from bayesgui.report.tables import peak_tells
 
 
 def posterior_page(context: ViewContext) -> Iterator[Figure]:
@@ -26,13 +32,15 @@ def posterior_page(context: ViewContext) -> Iterator[Figure]:
 
 def _pair(context: ViewContext) -> Figure:
     result, names = context.result, context.pair
-    shown = demonstration(context) if context.project.view.algorithm else None
+    walking = context.project.view.algorithm and can_demonstrate(context.project)
+    shown = demonstration(context) if walking else None
     x, y = (context.axis(name, *(shown.reach[name] if shown else ())) for name in names)
     joint = joint_plot(context, x, y)
     marks, handles = list(joint.marks), list(joint.handles)
     sliced: list[Distribution | None] = [None, None]
     # A slice runs through one mode, as it is labelled.
-    if context.shows("conditional") and not shown and context.is_whole and not context.is_scattered:
+    one_peak = peak_tells(result) and context.is_whole and not context.is_scattered
+    if context.shows("conditional") and not shown and one_peak:
         indices = [result.peak.names.index(name) for name in names]
         sliced = conditionals(result, indices, slice_point(context))
         rules, handles = slice_controls(context)

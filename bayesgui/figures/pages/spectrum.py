@@ -9,6 +9,7 @@ from functools import partial
 from bayesgui.figures.context import ViewContext
 from bayesgui.figures.figure import Figure, Plot
 from bayesgui.figures.plots.data import data_plot, is_one_datum
+from bayesgui.figures.plots.labelled import groups_of
 from bayesgui.figures.plots.observed import is_fitted, keyed
 from bayesgui.figures.plots.overview import overview_plot, selectable
 from bayesgui.figures.plots.residuals import chance_text, misfit_text, residual_plot
@@ -32,12 +33,24 @@ def spectrum_page(context: ViewContext) -> Iterator[Figure]:
     elif project.datasets:
         yield _several(context)
     else:
-        plots = [overview_plot(context), *_fit_and_residuals(context, "", 1, 0)]
+        whole = _has_range(context, "")
+        plots = [overview_plot(context)] if whole else []
+        plots += _fit_and_residuals(context, "", whole, 0)
         fit = goodness(context.fit)
         note = f"Misfit {misfit_text(fit)}" if fit else ""
         if fit and context.term().data.events is not None:
             note += " The bins are for the plot and this test alone."
-        yield Figure(plots, rows=(_OVERVIEW, _FIT, _RESIDUALS), note=note, hint=_HINT)
+        rows = [_OVERVIEW] * whole + [_FIT, _RESIDUALS]
+        yield Figure(plots, rows, note=note, hint=_HINT * whole)
+
+
+def _has_range(context: ViewContext, name: str) -> bool:
+    """Rows that are drawn at their labels have none to drag, unless one is set already."""
+    data = context.project.all_data[name]
+    with suppress(InputError):
+        groups = groups_of(context.term(name))
+        return not (groups and groups.on_axis) or bool(data.range or data.exclude)
+    return True
 
 
 def _several(context: ViewContext) -> Figure:
@@ -49,7 +62,9 @@ def _several(context: ViewContext) -> Figure:
     across = len(names) if len(names) < 4 else math.ceil(math.sqrt(len(names)))
     down = math.ceil(len(names) / across)
     data = project.datasets[focus].data
-    overview = down < 3 and bool(data.values.rows > 1 or data.simulation)
+    overview = (
+        down < 3 and bool(data.values.rows > 1 or data.simulation) and _has_range(context, focus)
+    )
     plots = []
     with suppress(InputError):  # it is switched off, or else there would be no result
         plots = [replace(overview_plot(context), cell=(0, 0, 1, across))] if overview else []
@@ -88,8 +103,8 @@ def _fit_and_residuals(
         text = f"misfit {fit.statistic:.0f}{usual}, " * (across < 4) + chance_text(fit)
         part = replace(part, remark=(text, "vermilion" if bad else "muted"))
     part = replace(part, x=replace(part.x, title="", ticks=False), cell=(row, column, 1, 1))
-    return [selectable(part, name), below]
+    return [part if part.x.labels else selectable(part, name), below]
 
 
-def _with_focus(name: str, project: Project) -> Project:
+def _with_focus(name: str, project: Project, *_: float) -> Project:
     return project.with_view(dataset=name)

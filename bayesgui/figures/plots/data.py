@@ -1,6 +1,7 @@
 """The data, with the fitted curve."""
 
 import re
+from dataclasses import replace
 
 import numpy as np
 
@@ -8,6 +9,7 @@ from bayesgui.figures.context import ViewContext
 from bayesgui.figures.figure import Area, Axis, Curve, Mark, Plot, Text
 from bayesgui.figures.plots.datum import datum_plot
 from bayesgui.figures.plots.fit import fit_marks
+from bayesgui.figures.plots.labelled import Groups, groups_of
 from bayesgui.figures.plots.observed import (
     AS_POINTS,
     OFF,
@@ -72,10 +74,14 @@ def data_plot(context: ViewContext, components: bool = False, dataset: str | Non
 
 def _rows_plot(context: ViewContext, term: Term, fit: list[Mark]) -> Plot:
     data, name = term.data, term.name
-    x, y, trials = _as_drawn(term)
+    groups = groups if (groups := groups_of(term)) and groups.on_axis else None
+    x, y, trials = _as_drawn(term, groups)
     error = data.columns.get("error") if term.law.has_width else None
     error = error if trials is None else fraction_errors(y, trials)
-    x_range, y_range = x_extent(data.x), _heights(term, y, error, fit)
+    x_range, y_range = (
+        groups.axis.range if groups else x_extent(data.x),
+        _heights(term, y, error, fit, groups),
+    )
     title = column_title(term.project, "y")
     if trials is not None:
         title, y_range = FRACTION, fraction_extent(y_range)
@@ -85,9 +91,11 @@ def _rows_plot(context: ViewContext, term: Term, fit: list[Mark]) -> Plot:
     x_key, y_key = keyed("data x", name), keyed("data y", name)
     x_range, y_range = context.frame(x_key, x_range), context.frame(y_key, y_range)
     role = data_role(context.project, name)
+    if groups and y.size > AS_POINTS and role == "data":
+        role = "crowd"
     label = "data" if is_fitted(context.project, name) else OFF
     if data.events is None:
-        counted = term.law.discrete and trials is None
+        counted = term.law.discrete and trials is None and not groups_of(term)
         marks = data_marks(x, y, error, x_range, role, label, counted, data.sides)
     else:
         marks = [
@@ -97,14 +105,16 @@ def _rows_plot(context: ViewContext, term: Term, fit: list[Mark]) -> Plot:
     x_axis = Axis(
         column_title(term.project, "x"), x_range, x_key, whole=bool((data.x % 1 == 0).all())
     )
+    x_axis = replace(groups.axis, range=x_range, key=x_key) if groups else x_axis
     marks = marks + fit if y.size > AS_POINTS else fit + marks
     return Plot("data", x_axis, Axis(title, y_range, y_key), marks, title=name)
 
 
-def _as_drawn(term: Term) -> tuple[Array, Array, Array | None]:
+def _as_drawn(term: Term, by_label: Groups | None) -> tuple[Array, Array, Array | None]:
     """x and y, and the number of trials if y is a fraction of those."""
-    x, y = term.data.x, term.data.y * drawn_scale(term)
+    x, y = by_label.x if by_label else term.data.x, term.data.y * drawn_scale(term)
     if (groups := pools(term)) is not None:
+        groups = by_label.places if by_label else groups
         return pooled(x, groups), pooled(y, groups), np.bincount(groups).astype(float)
     return x, y, term.data.columns.get(trials_column(term.formulas, term.data.columns))
 
@@ -124,7 +134,9 @@ def fraction_extent(span: Span) -> Span:
     return (span[0] if span[0] > 0 else -_MARGIN * high), high
 
 
-def _heights(term: Term, y: Array, error: Array | None, fit: list[Mark]) -> Span:
+def _heights(
+    term: Term, y: Array, error: Array | None, fit: list[Mark], by_label: Groups | None
+) -> Span:
     heights = [y]
     if error is not None:
         down, up = np.broadcast_to(error, (2, y.size))
@@ -133,7 +145,7 @@ def _heights(term: Term, y: Array, error: Array | None, fit: list[Mark]) -> Span
     for curve in (m for m in fit if isinstance(m, Curve) and m.role in ("posterior", OFF)):
         # Beyond the data, a curve such as a power law can run away.
         x = np.asarray(curve.x)
-        within = ((x >= first) & (x <= last)) | (term.data.events is not None)
+        within = ((x >= first) & (x <= last)) | (term.data.events is not None) | bool(by_label)
         heights.append(np.asarray(curve.y)[within])
     seen = np.concatenate(heights)
     seen = seen[np.isfinite(seen)]

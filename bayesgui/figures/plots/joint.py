@@ -21,6 +21,7 @@ from bayesgui.inference.summaries.joint import ellipse, plane
 from bayesgui.model.formula.expression import Array
 from bayesgui.model.project import Project
 from bayesgui.report.numbers import percent
+from bayesgui.report.tables import peak_tells
 
 PROBABILITIES = {"68%": 0.683, "95%": 0.954, "99.7%": 0.997}
 HEIGHTS = (0.9, 0.7, 0.5, 0.3, 0.1)  # of the maximum, as Sivia draws them
@@ -60,7 +61,7 @@ def joint_plot(context: ViewContext, x: Axis, y: Axis, plain: bool = False) -> P
     for pin in (g for g in context.pinned if {x.key, y.key} <= set(g.peak.names)):
         pinned = plane(pin, pin.peak.names.index(x.key), pin.peak.names.index(y.key))
         marks.append(Curve(*pinned.contour(pinned.level_holding(0.683)), "pinned", "pinned"))
-    if not plain:
+    if not plain and peak_tells(result):
         far_off = not {x.key, y.key}.isdisjoint(misjudged(result))
         name = "1σ by curvature: a poor guide" if far_off else "1σ covariance ellipse"
         rings = {name: [ONE_SIGMA] * context.shows("ellipse")}

@@ -72,7 +72,10 @@ def lay_out(figure: Figure, area: QRectF, style: Style) -> Layout:
         vertical = _titled_ticks(axis, lower - upper, True, style)
         # Room for four figures at least, so that the plots hold still as the labels change.
         figures = max([4.0, *(len(label) - 0.5 * ("." in label) for label in vertical.labels)])
-        gutters[column] = max(gutters[column], (0.58 * figures + 0.4) * em * axis.ticks)
+        width = 0.58 * figures * em
+        if axis.labels:
+            width = max((text_width(label, style, SMALL) for label in vertical.labels), default=0)
+        gutters[column] = max(gutters[column], (width + 0.4 * em) * axis.ticks)
         left[column] = max(left[column], gutters[column] + 1.5 * em * bool(axis.title))
         placed.append((plot, upper, lower, vertical))
     strips = _divide(area.left(), area.width(), figure.columns, left, [gap] * columns)
@@ -86,7 +89,7 @@ def lay_out(figure: Figure, area: QRectF, style: Style) -> Layout:
             side = min(box.width(), box.height())
             box = QRectF(box.left() + (box.width() - side) // 2, box.top(), side, side)
         horizontal = _titled_ticks(axes_of(plot)[0], box.width(), False, style)
-        gutter = gutters[column] * axes_of(plot)[1].ticks
+        gutter = gutters[column] * bool(vertical.labels)
         frames.append(Frame(plot, box, horizontal, vertical, gutter))
     return Layout(frames, legend)
 

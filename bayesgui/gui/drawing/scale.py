@@ -1,7 +1,7 @@
 """From values to places along an axis, and round ticks for it."""
 
 import math
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import lru_cache
 
 import numpy as np
@@ -9,6 +9,9 @@ import numpy as np
 from bayesgui.figures.figure import Axis, Numbers
 from bayesgui.model.formula.expression import Array
 from bayesgui.report.numbers import MINUS, power_of_ten, rounded
+
+_LABEL_PITCH = 1.0  # ems
+_LONGEST_LABEL = 20  # characters
 
 
 def fraction(axis: Axis, values: Numbers | float) -> Array:
@@ -43,6 +46,8 @@ def ticks(axis: Axis, length: int, upright: bool) -> Ticks:
     """`length` is in ems."""
     if not axis.ticks:
         return Ticks((), (), axis.title)
+    if axis.labels:
+        return _label_ticks(axis, length, upright)
     low, high = axis.range
     if axis.log and high > 8 * low:
         return _log_ticks(axis, length / (2.2 if upright else 3.6))
@@ -57,6 +62,25 @@ def ticks(axis: Axis, length: int, upright: bool) -> Ticks:
             break
         made = wider
     return made
+
+
+def _label_ticks(axis: Axis, length: int, upright: bool) -> Ticks:
+    """All the labels in view, or none: a few would say nothing of the rest, unless they count."""
+    low, high = axis.range
+    places = range(max(math.ceil(low), 1), min(math.floor(high), len(axis.labels)) + 1)
+    labels = tuple(_shortened(axis.labels[place - 1]) for place in places)
+    need = _LABEL_PITCH if upright else 0.7 + 0.58 * max(map(len, labels), default=0)
+    if need * (high - low) <= length:
+        return Ticks(tuple(fraction(axis, places).tolist()), labels, axis.title)
+    if all(label == str(place) for place, label in enumerate(axis.labels, 1)):
+        return ticks(replace(axis, labels=(), whole=True), length, upright)
+    return Ticks((), (), axis.title)
+
+
+def _shortened(label: str) -> str:
+    """Labels that start alike often differ at the end."""
+    label, half = " ".join(label.split()), _LONGEST_LABEL // 2
+    return label if len(label) <= _LONGEST_LABEL else f"{label[:half]}…{label[1 - half :]}"
 
 
 def _linear_ticks(axis: Axis, step: float) -> Ticks:

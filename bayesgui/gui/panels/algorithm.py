@@ -131,8 +131,9 @@ class AlgorithmPanel(Form):
         self.document.edit(self._advanced(self.document.project, max(round(self._pace() / 25), 1)))
 
     def _damping_span(self) -> Span:
-        widths = [each.width for each in self._result.marginals.values()] if self._result else [1.0]
-        curvature = 10.0 ** round(-2 * math.log10(max(widths[0], 1e-100)))
+        result = self._result
+        width = result.marginals[result.peak.names[0]].width if result else 1.0
+        curvature = 10.0 ** round(-2 * math.log10(max(width, 1e-100)))
         return -curvature / 300, -curvature * 100
 
     def _slid(self, project: Project, value: float) -> Project:

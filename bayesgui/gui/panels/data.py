@@ -9,8 +9,9 @@ from typing import Any
 from PySide6.QtCore import Signal
 from PySide6.QtWidgets import QPushButton
 
+from bayesgui.assist.columns import has_column
 from bayesgui.assist.spans import slider_span
-from bayesgui.gui.panels.parameters import VALUE_WIDTH
+from bayesgui.gui.panels.parameters import FEW_ROWS, MOST_ROWS, VALUE_WIDTH
 from bayesgui.gui.panels.selection import SelectionPanel, fits_unbinned
 from bayesgui.gui.session.document import Document
 from bayesgui.gui.widgets.fields import label, squeezable
@@ -21,11 +22,13 @@ from bayesgui.model.data.observations import selected_columns
 from bayesgui.model.datasets import Edit, edit_alone, focused, truth_of, unused_seed, with_truth
 from bayesgui.model.editing import simulated, with_covariance
 from bayesgui.model.errors import InputError
+from bayesgui.model.formula.parser import written_name
 from bayesgui.model.formula.symbols import symbol_of
 from bayesgui.model.laws.catalogue import law_of
 from bayesgui.model.project import Project
 from bayesgui.model.sections import Simulation
 from bayesgui.report.numbers import last_place
+from bayesgui.report.outline import by_importance
 
 
 def _simulation(project: Project) -> Simulation:
@@ -57,7 +60,7 @@ class DataPanel(Form):
             "Observed value",
             "The one datum of this data set",
             lambda p: float(p.data.values["y"][0]) if self._is_one_number(p) else None,
-            lambda p, value: p.with_data(values={**p.data.values, "y": [value]}),
+            lambda p, value: p.with_data(values=p.data.values | {"y": [value]}),
         )
         self.row("observed", datum, when=self._is_one_number)
         self.row(
@@ -73,7 +76,7 @@ class DataPanel(Form):
         self.rebuilt(
             lambda p: (
                 document.opened,
-                _follows_model(p) and [n for n in _simulation(p).truth if n in p.parameters],
+                _follows_model(p) and _true_names(p),
             ),
             self._build,
         )
@@ -125,9 +128,8 @@ class DataPanel(Form):
     def _build(self, form: Form, project: Project) -> None:
         if not _follows_model(project):
             return
-        for name in _simulation(project).truth:
-            if name in project.parameters:
-                _add_truth(form, name)
+        for name in _true_names(project):
+            _add_truth(form, name)
 
         def setting(key: str, tip: str) -> Any:
             return form.number(
@@ -158,10 +160,12 @@ class DataPanel(Form):
         form.row("x from", end(0), "to", end(1))
 
     def _fitted(self, project: Project) -> dict[str, float]:
-        truth = dict.fromkeys(project.free, 1.0)
+        """The elements of a population are drawn from it afresh. Others keep their estimates."""
+        truth = {name: 1.0 for name in project.free if not project.parameters[name].per}
         if result := self._result:
             for name, value in zip(result.peak.names, result.peak.point.tolist(), strict=True):
-                if name in truth:
+                is_element = name not in truth and written_name(name) in project.free
+                if name in truth or (is_element and not _is_drawn(result, name)):
                     truth[name] = round(value, -last_place(result.marginals[name].width))
         # Data sets that are simulated already have set the truth.
         others = truth_of(self.document.project) if self.document.project.datasets else {}
@@ -175,6 +179,16 @@ class DataPanel(Form):
     def _simulated(self, project: Project) -> Project:
         seed = unused_seed(self.document.project, 0)
         return simulated(project, self._fitted(project), seed)
+
+
+def _is_drawn(result: Result, name: str) -> bool:
+    return result.target.problem.block_of(name).is_hierarchical
+
+
+def _true_names(project: Project) -> list[str]:
+    """Those that get a slider."""
+    names = [name for name in _simulation(project).truth if name in project.parameters]
+    return by_importance(project, names)[:FEW_ROWS] if len(names) > MOST_ROWS else names
 
 
 def _add_truth(form: Form, name: str) -> None:
@@ -196,7 +210,11 @@ def _add_truth(form: Form, name: str) -> None:
 def _is_selectable(project: Project) -> bool:
     data = project.data
     chosen = data.range or data.exclude or data.arrived is not None
-    return bool(chosen) or bool(data.events) or (not data.simulation and data.values.rows > 3)
+    grouped = data.values.texts or any(
+        each.per in data.values for each in project.parameters.values()
+    )
+    placed = has_column(data, "x") or has_column(data, "low") or not grouped
+    return bool(chosen or data.events) or (not data.simulation and data.values.rows > 3 and placed)
 
 
 def _follows_model(project: Project) -> bool:

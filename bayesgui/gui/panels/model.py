@@ -15,6 +15,7 @@ from bayesgui.model import editing
 from bayesgui.model.datasets import Edit
 from bayesgui.model.equations import parse_in
 from bayesgui.model.errors import InputError
+from bayesgui.model.formula.parser import written_name
 from bayesgui.model.formula.symbols import latex, latex_name
 from bayesgui.model.laws.catalogue import laws, parse_noise
 from bayesgui.model.laws.law import Law
@@ -158,7 +159,11 @@ class ModelPanel(Form):
                 project = freed(project, name)
             return project
         self._truths |= old.data.simulation.truth
-        truth = {name: value for name, value in self._truths.items() if name in project.parameters}
+        truth = {
+            name: value
+            for name, value in self._truths.items()
+            if written_name(name) in project.parameters
+        }
         return project.with_data(simulation=simulation.replace(truth=truth))
 
 
@@ -223,9 +228,8 @@ class DerivedPanel(Form):
 
 
 def _view_as(project: Project, name: str, formula: str) -> Project:
-    if not project.free:
-        raise InputError("free a parameter first.")
-    source = parameter_of(project)
+    if not (source := parameter_of(project)):
+        raise InputError("free a single parameter first.")
     name = name.format(source)
     derived = {name: formula.format(source)} | project.derived
     return project.replace(derived=derived).with_view(page="intervals", quantity=name, between=None)

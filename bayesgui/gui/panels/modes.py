@@ -7,6 +7,7 @@ from bayesgui.gui.session.document import Document
 from bayesgui.gui.widgets.fields import squeezable
 from bayesgui.gui.widgets.form import Form, described
 from bayesgui.inference.summaries.modes import Modes
+from bayesgui.model.formula.parser import written_name
 from bayesgui.model.project import Project
 from bayesgui.report.modes import mode_details, mode_places
 from bayesgui.report.numbers import chance
@@ -81,5 +82,9 @@ class ModesPanel(Form):
 
 def _looking(project: Project, **changes: object) -> Project:
     """A zoom, a slice or an interval of the parameters belongs to what was shown before."""
-    kept = {k: span for k, span in project.view.ranges.items() if k not in project.quantities}
+    kept = {
+        k: span
+        for k, span in project.view.ranges.items()
+        if written_name(k) not in project.quantities
+    }
     return project.with_view(ranges=kept, slices={}, between=None, **changes)

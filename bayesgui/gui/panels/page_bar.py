@@ -1,20 +1,30 @@
 """The tabs above the plots, and the pickers for what the page is about."""
 
+from collections.abc import Iterable
 from functools import partial
 
 from PySide6.QtWidgets import QMenu, QTabBar, QToolButton
 
 from bayesgui.figures.catalogue import PAGES, misnamed_page, page_name
 from bayesgui.figures.context import pair_of, parameter_of, quantity_of
+from bayesgui.figures.pages.forest import forest_of, forests
 from bayesgui.figures.pages.scan import scanned
 from bayesgui.gui.session.document import Document
 from bayesgui.gui.widgets.fields import squeezable
-from bayesgui.gui.widgets.form import Form, described
+from bayesgui.gui.widgets.finder import MOST_LISTED
+from bayesgui.gui.widgets.form import Form, Read, described
 from bayesgui.model.formula.symbols import symbol_of
 from bayesgui.model.project import Project
+from bayesgui.report.outline import flat_parameters, flat_quantities, free_scalars
 from bayesgui.studies.scan import scannable
 
 PICKER_WIDTH = 62
+# What a page of each kind can be about, and which of those it is about.
+_SUBJECTS: dict[str, tuple[Read[Iterable[str]], Read[str]]] = {
+    "quantity": (flat_quantities, quantity_of),
+    "parameter": (free_scalars, parameter_of),
+    "vector": (forests, forest_of),
+}
 
 
 class PageBar(Form):
@@ -39,24 +49,26 @@ class PageBar(Form):
                 _free,
                 partial(_axis, k),
                 partial(_with_axis, k),
+                searched=True,
             )
             for k, name in enumerate(("Horizontal axis", "Vertical axis"))
         ]
         for picker in pickers:
-            self.watch(lambda p: _subject(p) == "pair" and len(p.free) > 2, picker.setVisible)
+            self.watch(
+                lambda p: _subject(p) == "pair" and len(flat_parameters(p)) > 2, picker.setVisible
+            )
         quantity = self.choice(
             "Quantity",
             "The quantity to show",
             _quantities,
-            lambda p: quantity_of(p) if _subject(p) == "quantity" else parameter_of(p),
+            lambda p: _SUBJECTS[_subject(p)][1](p) if _subject(p) in _SUBJECTS else "",
             lambda project, name: project.with_view(quantity=name, between=None, null=None),
+            searched=True,
         )
-        self.watch(
-            lambda p: _subject(p) in ("quantity", "parameter") and len(_quantities(p)) > 1,
-            quantity.setVisible,
-        )
-        for picker in (*pickers, quantity):
-            picker.setFixedWidth(PICKER_WIDTH + 30 * (picker is quantity))
+        self.watch(lambda project: len(_quantities(project)) > 1, quantity.setVisible)
+        for picker in pickers:
+            self.watch(_pair_width, picker.setFixedWidth)
+        quantity.setFixedWidth(PICKER_WIDTH + 30)
         against = self.choice(
             "Against",
             "The fixed parameter to scan",
@@ -99,16 +111,22 @@ def _subject(project: Project) -> str:
 
 
 def _free(project: Project) -> dict[str, str]:
-    return {name: symbol_of(name) for name in project.free}
+    names = flat_parameters(project) if _subject(project) == "pair" else ()
+    return {name: symbol_of(name) for name in names}
+
+
+def _pair_width(project: Project) -> int:
+    """A name that is typed needs more room than a symbol."""
+    return PICKER_WIDTH + 30 * (len(flat_parameters(project)) > MOST_LISTED)
 
 
 def _quantities(project: Project) -> dict[str, str]:
-    names = project.quantities if _subject(project) == "quantity" else project.free
+    names = _SUBJECTS[subject][0](project) if (subject := _subject(project)) in _SUBJECTS else ()
     return {name: symbol_of(name) for name in names}
 
 
 def _axis(k: int, project: Project) -> str:
-    return pair_of(project)[k] if len(project.free) > 1 else ""
+    return pair_of(project)[k] if len(flat_parameters(project)) > 1 else ""
 
 
 def _with_axis(k: int, project: Project, name: str) -> Project:

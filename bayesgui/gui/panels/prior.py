@@ -5,6 +5,7 @@ from PySide6.QtCore import QRectF
 from PySide6.QtGui import QPainter
 from PySide6.QtWidgets import QWidget
 
+from bayesgui.assist.groups import with_prior
 from bayesgui.figures.figure import Area, Axis, Curve, Mark, Plot
 from bayesgui.gui.drawing.layout import Frame
 from bayesgui.gui.drawing.marks import paint_mark
@@ -14,10 +15,12 @@ from bayesgui.gui.guard import guarded
 from bayesgui.gui.session.document import Document
 from bayesgui.gui.widgets.form import Form
 from bayesgui.inference.result import Result
+from bayesgui.inference.summaries.elements import Elements, vectors_in
 from bayesgui.inference.summaries.slices import prior_curve
 from bayesgui.model.errors import InputError
 from bayesgui.model.priors import FAMILIES, Prior, broad_arguments, parse_prior
 from bayesgui.model.project import Project
+from bayesgui.model.sections import Parameter
 from bayesgui.report.tables import prior_name
 
 # The priors on offer. {name} is the parameter, and the rest come from `broad_arguments`.
@@ -44,6 +47,8 @@ class PriorPicker(Form):
     def __init__(self, document: Document, name: str, preview: QWidget) -> None:
         super().__init__(document, f"parameters.{name}.prior")
         self._name, self._magnitude = name, 1.0
+        # A parameter that drops out of a half-typed argument comes back as it was.
+        self._spare: dict[str, Parameter] = {}
         self._presets = {CHOICES[key].format(name=name): key for key in list(CHOICES)[:4]}
         titles = {key: _TITLES.get(key, key) for key in CHOICES}
         titles |= {key: prior_name(text, name) for text, key in self._presets.items()}
@@ -55,6 +60,10 @@ class PriorPicker(Form):
     def show_result(self, result: Result) -> None:
         if each := result.marginals.get(self._name):
             self._magnitude = abs(each.quantile(0.5)) + each.width
+        for vector in vectors_in(result.target.problem) if not each else ():
+            if vector.name == self._name:
+                found = Elements(result).posterior(vector)
+                self._magnitude = float((np.abs(found.centre) + found.width).max())
 
     def _prior(self, project: Project) -> Prior:
         try:
@@ -74,14 +83,14 @@ class PriorPicker(Form):
         numbers = broad_arguments(parameter.min, parameter.max, self._magnitude)
         text = CHOICES[kind].format(name=self._name, **{k: f"{v:.12g}" for k, v in numbers.items()})
         if kind in ("root", "log") and parameter.min < 0:
-            return project.with_parameter(self._name, prior=text, min=0.0)
-        return project.with_parameter(self._name, prior=text)
+            project = project.with_parameter(self._name, min=0.0)
+        return self._with_prior(project, text)
 
     def _build(self, form: Form, project: Project) -> None:
         parts: list[QWidget | str] = []
         for key in self._keys(project):
             tip = (
-                "A number, or a formula of fixed parameters"
+                "A number or a formula. A new name becomes a parameter."
                 if key
                 else f"A formula in {self._name}"
             )
@@ -101,10 +110,13 @@ class PriorPicker(Form):
         text = text.replace(",", ".") if "(" not in text else text
         arguments = (f"{k}={t}" if k else t for k, t in {**prior.texts, key: text}.items())
         written = f"{prior.kind}({', '.join(arguments)})"
-        parse_prior(written, self._name)
         # A space keeps a typed formula from turning into a preset, and its field from going.
         written += " " * (written in self._presets)
-        return project.with_parameter(self._name, prior=written)
+        return self._with_prior(project, written)
+
+    def _with_prior(self, project: Project, text: str) -> Project:
+        self._spare |= project.parameters
+        return with_prior(project, self._name, text, self._spare)
 
 
 class PriorPreview(Form):

@@ -13,9 +13,11 @@ from bayesgui.model.formula.symbols import symbol_of
 from bayesgui.model.project import Project
 from bayesgui.model.sections import MOST_DRAWS
 from bayesgui.report.numbers import percent, read_level, rounded
+from bayesgui.report.outline import MOST_HEADLINES, nuisances
 from bayesgui.report.statement import INTERVAL_NAMES, statement
-from bayesgui.report.tables import curvature_warning, peak_sheet
+from bayesgui.report.tables import curvature_warning, peak_sheet, peak_tells
 from bayesgui.report.text import method_lines, sampling_note
+from bayesgui.report.vectors import long_vectors, spelt_out, vector_lines
 
 _MORE = 4  # times the draws so far
 _NOTE_TIP = "MC is how far a result would typically move if the draws were made again"
@@ -74,7 +76,7 @@ class ResultPanel(Form):
         self._sampling.setVisible(bool(noise))
         self._asked.setVisible(bool(noise and self.document.project.report.draws))
         if result and noise:
-            final, self._effective = result.progress == 1, noise.effective_draws
+            final, self._effective = bool(result.progress == 1), float(noise.effective_draws)
             texts = [sampling_note(result), *["MC: Monte Carlo error"] * final]
             self.note.show_lines([ReadoutLine(text, muted) for text in texts])
             so_far = max(result.project.report.draws, final * self._effective)
@@ -91,22 +93,29 @@ def _reported(project: Project, **changes: object) -> Project:
 
 
 def _lines(result: Result, ink: str, muted: str, alert: str) -> list[ReadoutLine]:
-    lines, limits, few = [], set(), len(result.marginals) <= 4
-    for name in result.marginals:
+    names, summed = spelt_out(result), long_vectors(result)
+    lines, limits = [], set()
+    size, above = (18, 7) if len(names) + len(summed) <= 4 else (14, 4)
+    for name in names[:MOST_HEADLINES]:
         said = statement(result, name)
         aside = ReadoutLine(f"MC {said.error}", muted, 11) if said.error else None
-        size, above = (18, 7) if few else (14, 4)
         lines.append(ReadoutLine(said.headline, ink, size, above, bold=True, aside=aside))
         interval = f";  {percent(result.project.report.level)}: {said.interval}"
         lines.append(ReadoutLine(said.basis + ("" if said.is_limit else interval), muted))
         limits |= {name} if said.is_limit else set()
+    if rest := len(names[MOST_HEADLINES:]):
+        where = "Forest and Intervals" if nuisances(result.project) else "Intervals"
+        lines.append(ReadoutLine(f"and {rest} more, on {where}", muted, above=above))
+    for vector in summed:
+        what, where = vector_lines(result, vector)
+        lines += [ReadoutLine(what, ink, 14, above + 2, bold=True), ReadoutLine(where, muted)]
     for doubt in result.doubts:
         # Red is kept for what should change the reading. A limit has answered the first of these.
         answered = doubt.kind == "on-boundary" and doubt.about in limits
         harmless = answered or doubt.kind in ("improper-tail", "part")
         lines.append(ReadoutLine(doubt.text, muted if harmless else alert, above=9))
     lines += [ReadoutLine(text, muted, above=9) for text in method_lines(result)]
-    if len(result.peak.names) <= 3:
+    if len(result.peak.names) <= 3 and peak_tells(result):
         lines += _correlation_lines(result, ink) + _curvature_lines(result, ink, muted)
     return lines
 

@@ -1,8 +1,10 @@
 """The two columns of panels."""
 
 from bayesgui.figures.catalogue import page_name
+from bayesgui.figures.plots.algorithm import can_demonstrate
 from bayesgui.gui.panels.algorithm import AlgorithmPanel
 from bayesgui.gui.panels.compare import ComparePanel
+from bayesgui.gui.panels.corner import CornerPanel, has_choice
 from bayesgui.gui.panels.counting import CountingPanel, is_counting
 from bayesgui.gui.panels.data import DataPanel
 from bayesgui.gui.panels.datasets import DatasetsPanel
@@ -64,11 +66,12 @@ class Answer(Form):
         self.modes = ModesPanel(document)
         self._modes_section = side.section("Modes", self.modes)
         self._modes_section.hide()
+        side.section("In the corner", CornerPanel(document), has_choice)
         side.section("Result", self.result, _has_result)
         side.section(
             "Newton and other algorithms",
             self.algorithm,
-            lambda p: len(p.free) > 1 and page_name(p) == "posterior",
+            lambda p: page_name(p) == "posterior" and can_demonstrate(p),
         )
         side.section("More priors", ComparePanel(document), lambda p: page_name(p) == "priors")
         side.section(

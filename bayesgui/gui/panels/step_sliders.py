@@ -73,17 +73,16 @@ def _binding(project: Project, name: str) -> tuple[str, Read[float], Write[float
         )
     if name == "count" and has_count(project):
         first = float(project.data.values["y"][0])
+        reach = max(6, 3 * float(project.data.values.get("error", [0])[0]))
         counted = is_discrete(project.model.noise)
         return (
             "observed",
             lambda p: float(p.data.values.get("y", [first])[0]),
             lambda p, value: p.with_data(
-                values={
-                    **p.data.values,
-                    "y": [round(value) if counted else value, *p.data.values["y"][1:]],
-                }
+                values=p.data.values
+                | {"y": [round(value) if counted else value, *p.data.values["y"][1:]]}
             ),
-            (0, max(30, 2 * first)) if counted else (first - 6, first + 6),
+            (0, max(30, 2 * first)) if counted else (first - reach, first + reach),
         )
     if name == "level":
         return (

@@ -24,6 +24,8 @@ from bayesgui.model.sections import Step
 from bayesgui.studies.family import Memory
 from bayesgui.teaching.narration import pieces
 
+_NOTICED = 0.03  # the least progress that is reported while the picture stays as it is
+
 
 @dataclass(frozen=True)
 class Display:
@@ -43,7 +45,7 @@ class Display:
     def progress(self) -> float:
         """Of the result and of the page's study together."""
         parts = (self.result, self.figure)
-        return math.prod(each.progress for each in parts if each)
+        return float(math.prod(each.progress for each in parts if each))
 
 
 class DisplayBuilder:
@@ -73,10 +75,14 @@ class DisplayBuilder:
         early, due = early and not PAGES[page_name(project)].slow, 0.0
         # The picture of an early result, and the rest of its page's study, which is kept waiting.
         first: Display | None = None
+        shown: Display | None = None
         rest: Iterator[Display] = iter(())
         for outcome in self._outcomes(project):
             rough = outcome if isinstance(outcome, Result) and outcome.progress < 1 else None
-            if first and isinstance(outcome, Result) and _is_same(outcome, first.result):
+            if rough and shown and shown.result and _is_same(rough, shown.result):
+                if rough.progress > shown.result.progress + _NOTICED:
+                    yield (shown := replace(shown, result=rough))
+            elif first and isinstance(outcome, Result) and _is_same(outcome, first.result):
                 if not rough:
                     self._last = self._last and replace(self._last, outcome=outcome)
                     yield from (replace(each, result=outcome) for each in chain([first], rest))

@@ -19,7 +19,7 @@ from bayesgui.gui.shell.menus import Command
 from bayesgui.gui.shell.window import MainWindow
 from bayesgui.inference.result import Result
 from bayesgui.model.project import MAX_RIVALS, Project
-from bayesgui.report.draws import draws_csv
+from bayesgui.report.draws import draws_text
 from bayesgui.report.markup import table_text
 from bayesgui.report.rivals import rivals_table_text
 from bayesgui.report.text import result_text
@@ -112,7 +112,7 @@ def _export_curves(window: MainWindow) -> None:
 
 
 def _export_draws(window: MainWindow, result: Result) -> None:
-    _export_text(window, "CSV (*.csv)", lambda _: draws_csv(result))
+    _export_text(window, "CSV (*.csv);;ArviZ (*.json)", partial(draws_text, result))
 
 
 def _pin(window: MainWindow, result: Result) -> None:

@@ -11,6 +11,7 @@ from bayesgui.files.storage import same_file
 from bayesgui.gui.session.document import Document
 from bayesgui.gui.shell.file_actions import FileActions, is_data_file
 from bayesgui.gui.widgets.banner import Banner, Offer
+from bayesgui.model.data.labels import Labels
 from bayesgui.model.data.simulation import drawn
 from bayesgui.model.data.table import Table
 from bayesgui.model.datasets import edit_alone, focused
@@ -59,7 +60,8 @@ class DataActions:
     def add_typed(self) -> None:
         """The table has the columns of the focused data set."""
         like = self._focused_data()
-        columns = Table({name: [] for name in like.values or ["y"]})
+        numbers = Table({name: [] for name in like.values.cells or ["y"]})
+        columns = numbers | {name: Labels.of_text([]) for name in like.values.texts}
         empty = Data(columns, columns=like.columns, events=like.events)
         self._files.ask_about(Source(empty.values, (), None, {}, ""), None, empty, self._join)
 

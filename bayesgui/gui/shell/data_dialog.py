@@ -28,6 +28,7 @@ from bayesgui.assist.columns import first_reading, law_columns
 from bayesgui.files.data_file import Source, data_from, read_source
 from bayesgui.gui.widgets.fields import label, number_text
 from bayesgui.gui.widgets.form import described
+from bayesgui.model.data.labels import Labels
 from bayesgui.model.data.observations import ROLES
 from bayesgui.model.data.table import CENSORED, Table
 from bayesgui.model.errors import InputError
@@ -61,7 +62,7 @@ class _Cells(QAbstractTableModel):
         return 0 if parent.isValid() else self.table.rows + 1
 
     def columnCount(self, parent: Index = _ROOT) -> int:
-        return 0 if parent.isValid() else len(self.table)
+        return 0 if parent.isValid() else len(self.table.cells)
 
     def flags(self, index: Index) -> Qt.ItemFlag:
         return super().flags(index) | Qt.ItemFlag.ItemIsEditable
@@ -70,7 +71,9 @@ class _Cells(QAbstractTableModel):
         if role != Qt.ItemDataRole.DisplayRole:
             return None
         return (
-            list(self.table)[section] if orientation == Qt.Orientation.Horizontal else section + 1
+            list(self.table.cells)[section]
+            if orientation == Qt.Orientation.Horizontal
+            else section + 1
         )
 
     def data(self, index: Index, role: int = 0) -> Any:
@@ -79,23 +82,27 @@ class _Cells(QAbstractTableModel):
             or index.row() == self.table.rows
         ):
             return None
-        value = self.table[list(self.table)[index.column()]][index.row()]
-        return "" if np.isnan(value) else number_text(value)
+        column = list(self.table.cells.values())[index.column()]
+        if isinstance(column, Labels):
+            return column.names[place] if (place := column.places[index.row()]) >= 0 else ""
+        return "" if np.isnan(value := column[index.row()]) else number_text(value)
 
     def setData(self, index: Index, value: Any, role: int = 0) -> bool:
         if value == (self.data(index) or ""):
             return False
+        name, cell = list(self.table.cells)[index.column()], value.strip()
         try:
-            number = read_number(value) if value.strip() else np.nan
+            if name not in self.table.texts:
+                cell = read_number(value) if cell else np.nan
         except InputError as error:
             self.complained.emit(error.reason)
             return False
         added = index.row() == self.table.rows
-        columns = {name: np.append(column, [np.nan] * added) for name, column in self.table.items()}
-        columns[list(columns)[index.column()]][index.row()] = number
+        columns = self._editable(added)
+        columns[name][index.row()] = cell
         if added:
             self.beginInsertRows(_ROOT, index.row() + 1, index.row() + 1)
-        self.table, self.edited = Table(columns), True
+        self._keep(columns)
         if added:
             self.endInsertRows()
         self.dataChanged.emit(index, index)
@@ -104,13 +111,27 @@ class _Cells(QAbstractTableModel):
 
     def empty(self, selection: QItemSelection) -> None:
         """Rows that are left with nothing in them go."""
-        cells = np.array(list(self.table.values()))
+        columns, texts = self._editable(0), self.table.texts
         for each in selection:  # type: ignore[attr-defined]
-            cells[each.left() : each.right() + 1, each.top() : each.bottom() + 1] = np.nan
+            for name in list(columns)[each.left() : each.right() + 1]:
+                columns[name][each.top() : each.bottom() + 1] = "" if name in texts else np.nan
+        blank = [cells == "" if n in texts else np.isnan(cells) for n, cells in columns.items()]
         self.beginResetModel()
-        kept = cells[:, ~np.isnan(cells).all(axis=0)]
-        self.table, self.edited = Table(dict(zip(self.table, kept, strict=True))), True
+        self._keep({name: cells[~np.all(blank, axis=0)] for name, cells in columns.items()})
         self.endResetModel()
+
+    def _editable(self, added: int) -> dict[str, np.ndarray]:
+        """A copy, with so many empty rows more."""
+        return {
+            name: np.array(cells.tolist() + [""] * added, dtype=object)
+            if isinstance(cells, Labels)
+            else np.append(cells, [np.nan] * added)
+            for name, cells in self.table.cells.items()
+        }
+
+    def _keep(self, columns: dict[str, np.ndarray]) -> None:
+        texts = {name: Labels.of_text(columns[name]) for name in self.table.texts}
+        self.table, self.edited = Table({**columns, **texts}), True
 
 
 class DataDialog(QDialog):
@@ -134,6 +155,7 @@ class DataDialog(QDialog):
             "Data table",
             "Double-click a cell to edit it. Delete empties those selected.",
         )
+        self.cells.setWordWrap(False)
         QShortcut(
             QKeySequence.StandardKey.Delete,
             self.cells,
@@ -201,6 +223,7 @@ class DataDialog(QDialog):
         self._model.complained.connect(self.reason.setText)
         self.cells.setModel(self._model)
         facts = {"rows": f"{source.table.rows:,}"} | source.facts
+        facts |= {name: f"{len(each.names):,} labels" for name, each in source.table.texts.items()}
         self.facts.setText("\n".join(f"{key}: {value}" for key, value in facts.items()))
         try:
             data = data or first_reading(source, None)

@@ -9,7 +9,7 @@ from PySide6.QtCore import QPointF, QRectF, Qt, Signal
 from PySide6.QtGui import QPainter, QPixmap
 from PySide6.QtWidgets import QFrame
 
-from bayesgui.figures.figure import Figure, Handle
+from bayesgui.figures.figure import Axis, Figure, Handle
 from bayesgui.gui.drawing.layout import Frame, Layout, axes_of, lay_out
 from bayesgui.gui.drawing.paint import backdrop_key, paint_backdrop, paint_marks, paint_message
 from bayesgui.gui.drawing.scale import fraction, value_at
@@ -84,6 +84,12 @@ class Canvas(pg.GraphicsView):  # type: ignore[misc]
         self.hovered.emit(next((box.readout(position) for box in boxes), ""))
 
 
+def _value_text(axis: Axis, value: float) -> str:
+    if axis.labels:
+        return axis.label_at(value)
+    return rounded(value, last_place(value if axis.log else axis.range[1] - axis.range[0], 3))
+
+
 class _Picture(pg.GraphicsObject):  # type: ignore[misc]
     def __init__(self, style: Style) -> None:
         super().__init__()
@@ -155,7 +161,7 @@ class PlotBox(pg.ViewBox):  # type: ignore[misc]
         plot, point = self.frame.plot, self.point_at(position)
         parts = [
             f"{axis.brief or axis.title or axis.key.removeprefix('data ') or 'value'} = "
-            + rounded(value, last_place(value if axis.log else axis.range[1] - axis.range[0], 3))
+            + _value_text(axis, value)
             for axis, value in zip((plot.x, plot.y), point, strict=True)
             if axis.ticks or axis.key
         ]
@@ -167,7 +173,7 @@ class PlotBox(pg.ViewBox):  # type: ignore[misc]
         event.accept()
         plot, project = self.frame.plot, self._document.project
         if plot.click:
-            self._document.edit(plot.click(project))
+            self._document.edit(plot.click(project, *self.point_at(event.scenePos())))
         elif event.double():
             self._document.edit(project.with_view(only="" if project.view.only else plot.name))
 

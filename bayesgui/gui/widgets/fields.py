@@ -3,7 +3,7 @@
 import math
 
 from PySide6.QtCore import QEvent, Qt, Signal
-from PySide6.QtGui import QKeyEvent
+from PySide6.QtGui import QKeyEvent, QPainter
 from PySide6.QtWidgets import QLabel, QLineEdit, QSizePolicy, QSlider, QWidget
 
 from bayesgui.gui.guard import guarded
@@ -27,6 +27,22 @@ def label(text: str = "", kind: str = "", wrap: bool = False) -> QLabel:
     if wrap:
         made.setMinimumWidth(10)
     return made
+
+
+class Caption(QLabel):
+    """Muted text that ends in … where it has no room."""
+
+    def __init__(self) -> None:
+        super().__init__()
+        self.setTextFormat(Qt.TextFormat.PlainText)
+        self.setProperty("kind", "muted")
+        squeezable(self)
+
+    @guarded
+    def paintEvent(self, _: object) -> None:
+        text = self.fontMetrics().elidedText(self.text(), Qt.TextElideMode.ElideRight, self.width())
+        with QPainter(self) as painter:
+            painter.drawText(self.rect(), self.alignment().value, text)
 
 
 def squeezable(widget: QWidget) -> QWidget:

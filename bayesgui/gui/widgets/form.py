@@ -17,6 +17,7 @@ from PySide6.QtWidgets import (
 
 from bayesgui.gui.session.document import Document
 from bayesgui.gui.widgets.fields import Field, Slider, label, mark_fault, number_text, squeezable
+from bayesgui.gui.widgets.finder import Finder
 from bayesgui.inference.result import Result
 from bayesgui.inference.summaries.distribution import Span
 from bayesgui.model.datasets import Edit, edit_focused, focused
@@ -109,6 +110,15 @@ class Form(QWidget):
             self.watch(when, widget.setVisible)
         return widget
 
+    def discard(self, form: "Form") -> None:
+        # Or a field would report losing the focus, for a parameter that has gone.
+        for control in form.findChildren(QWidget):
+            control.blockSignals(True)
+        self.forms.remove(form)
+        self.column.removeWidget(form)
+        form.hide()
+        form.deleteLater()
+
     def row(self, *parts: QWidget | str, when: Read[bool] | None = None) -> QWidget:
         """Side by side. A string is a caption."""
         row = QWidget()
@@ -126,13 +136,8 @@ class Form(QWidget):
         holder = self.add(Form(self.document))
 
         def rebuild(_: object) -> None:
-            for old in holder.forms:
-                # Or a field would report losing the focus, for a parameter that has gone.
-                for control in old.findChildren(QWidget):
-                    control.blockSignals(True)
-                old.hide()
-                old.deleteLater()
-            holder.forms = []
+            for old in list(holder.forms):
+                holder.discard(old)
             form = Form(self.document, self.key)
             form._owner = self._owner
             build(form, self.seen(self.document.project))
@@ -232,14 +237,18 @@ class Form(QWidget):
         options: Read[Mapping[Any, str]],
         read: Read[Any],
         write: Write[Any],
+        searched: bool = False,
     ) -> QComboBox:
-        box, keys = described(QComboBox(), name, tip), list[Any]()
+        """If it is `searched`, its keys are names, and can be typed."""
+        box, keys = described(Finder() if searched else QComboBox(), name, tip), list[Any]()
         box.setFocusPolicy(Qt.FocusPolicy.StrongFocus)
         box.setMaxVisibleItems(24)
 
         def show(state: tuple[list[tuple[Any, str]], Any]) -> None:
             keys[:] = [key for key, _ in state[0]]
             box.clear()
+            if isinstance(box, Finder):
+                box.offer(keys)
             box.addItems([text for _, text in state[0]])
             box.setCurrentIndex(keys.index(state[1]) if state[1] in keys else -1)
             box.view().setMinimumWidth(box.view().sizeHintForColumn(0) + 24)

@@ -22,7 +22,7 @@ _STARTS_WITH_A_NUMBER = re.compile(r"(\{|\\frac)*[0-9]")
 
 @lru_cache(maxsize=8192)  # every frame asks for the same ones
 def symbol_of(name: str) -> str:
-    """`sigma2` and `sigma[2]` as σ₂, and `M_squared` as M²."""
+    """`sigma2` and `sigma[2]` as σ₂, `mu_alpha` as μ_α, and `M_squared` as M²."""
     vector, label = split_element(name)
     if label:
         symbol = symbol_of(vector)
@@ -32,7 +32,7 @@ def symbol_of(name: str) -> str:
         if match := re.fullmatch(pattern, name):
             return form.format(symbol_of(match[1]))
     stem, digits = _split(name)
-    return _greek(stem) + digits.translate(_SUBSCRIPTS)
+    return "_".join(map(_greek, stem.split("_"))) + digits.translate(_SUBSCRIPTS)
 
 
 def latex_name(name: str) -> str:
