@@ -62,7 +62,9 @@ def by_chains(
     picture = None
     if rough:
         run = _Run(density, first, wanted)
-        picture = run.described(first.gaussian.draws(FIRST_DRAWS, generator), FIRST_DRAWS, False)
+        # With numbers of its own, so that the final result is the same with or without it.
+        rough_draws = first.gaussian.draws(FIRST_DRAWS, np.random.default_rng(0))
+        picture = run.described(rough_draws, FIRST_DRAWS, False)
         yield replace(picture, progress=FIRST_LOOK)
     summits = all_summits(density, first, generator)
     if peak_only:
