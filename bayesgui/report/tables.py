@@ -25,8 +25,9 @@ def interval_heading(kinds: Iterable[IntervalKind], level: float) -> str:
     return f"{percent(level)} {' or '.join([*two_sided, *limits])}"
 
 
-def marginals_sheet(result: Result, names: Sequence[str]) -> Sheet:
-    said, rows = [statement(result, name) for name in names], []
+def marginals_sheet(result: Result, names: Sequence[str] | None = None) -> Sheet:
+    said = [statement(result, name) for name in (result.marginals if names is None else names)]
+    rows = []
     for quoted in said:
         each = result.marginals[quoted.name]
         centres = (value_text(each, value) for value in (each.mode, each.quantile(0.5)))
