@@ -2,8 +2,8 @@
 
 import hashlib
 import os
-from collections.abc import Iterator, Mapping
-from contextlib import contextmanager
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -37,11 +37,11 @@ class Source:
     just_x_and_y: bool = False  # a spectrum that leaves no choice of columns
 
 
-def read_source(path: Location, object: str | None = None) -> Source:
+def read_source(path: Location, object: str | None = None, labels: tuple[str, ...] = ()) -> Source:
     path = Path(path)
     raw = read_bytes(path)
     with _naming(path):
-        contents = catalogue.read(File(raw, path.suffix.lower(), object))
+        contents = catalogue.read(File(raw, path.suffix.lower(), object, labels))
         if object is not None and not contents.objects:
             raise InputError(f"it holds just one table, so there is no '{object}'.", "data.object")
         return _source(contents, raw)
@@ -87,9 +87,20 @@ def read_data(
     return data_from(read_source(path, object), path, columns, events)
 
 
-def read_again(saved: Data, path: Location) -> Data:
-    """The data of a saved project. If the file is the same, so are the columns."""
-    source = read_source(path, saved.object)
+def read_again(saved: Data, path: Location, groups: Sequence[str] = ()) -> Data:
+    """The data of a saved project. If the file is the same, so are the columns.
+
+    `groups` are the columns that its vectors run over. Labels such as 1st or 2020-21 look like
+    faulty numbers or dates, so as few of those columns are read as text as make the file readable.
+    """
+    *earlier, last = dict.fromkeys([(), *((each,) for each in groups), tuple(groups)])
+    for labels in earlier:
+        with suppress(InputError):
+            return _as_saved(saved, read_source(path, saved.object, labels), path)
+    return _as_saved(saved, read_source(path, saved.object, last), path)
+
+
+def _as_saved(saved: Data, source: Source, path: Location) -> Data:
     if source.checksum != saved.checksum or not (saved.columns or saved.events):
         return data_from(source, path, saved.columns, saved.events)
     named = [*saved.columns.values(), saved.events]

@@ -56,9 +56,6 @@ def _portable(project: Project) -> Project:
     )
     words |= {word.rstrip(RAISED_DIGITS) for word in words}
 
-    models = (project.parameters, *(rival.parameters for rival in project.rivals.values()))
-    groups = {each.per for parameters in models for each in parameters.values()}
-
     def inline(_: str, data: Data) -> Data:
         names = list(data.values)
         columns = {k: names[c - 1] if isinstance(c, int) else c for k, c in data.columns.items()}
@@ -66,7 +63,7 @@ def _portable(project: Project) -> Project:
             *ROLES,
             *columns.values(),
             *words,
-            *groups,
+            *project.groups,
             data.events or "",
             CENSORED,
             *THRESHOLDS,

@@ -99,7 +99,7 @@ def _with_data(project: Project, folder: Path | None, data_file: Location | None
         with in_dataset(name):
             if data.covariance and data.covariance.file:
                 data = data.replace(covariance=read_covariance(folder / data.covariance.file))
-            return _from_file(data, paths[name]) if name in paths else data
+            return _from_file(data, paths[name], project.groups) if name in paths else data
 
     loaded = project.with_each_data(read)
     for name in paths:
@@ -115,7 +115,7 @@ def _with_data(project: Project, folder: Path | None, data_file: Location | None
     return loaded
 
 
-def _from_file(saved: Data, file: Path) -> Data:
+def _from_file(saved: Data, file: Path, groups: list[str]) -> Data:
     if saved.values or saved.simulation:
         raise InputError("give a file, or values or a simulation, but not both.", "data")
     if not os.path.exists(file):
@@ -123,7 +123,7 @@ def _from_file(saved: Data, file: Path) -> Data:
         missing.file = file
         raise missing
     with blame("data.file"):
-        read = read_again(saved, file)
+        read = read_again(saved, file, groups)
     fields = ("values", "file", "columns", "object", "checksum", "events")
     return saved.replace(**{field: getattr(read, field) for field in fields})
 

@@ -131,6 +131,12 @@ class Project(Section, frozen=True, kw_only=True):
         return any(each.per for each in self.parameters.values())
 
     @property
+    def groups(self) -> list[str]:
+        """What its vectors run over, and those of its rivals."""
+        models = (self.parameters, *(rival.parameters for rival in self.rivals.values()))
+        return sorted({each.per for model in models for each in model.values() if each.per})
+
+    @property
     def prior_formulas(self) -> dict[str, str]:
         """The text of each parameter's prior, in which every name is a quantity's."""
         return {n: _PRIOR_WORDS.sub(" ", p.prior) for n, p in self.parameters.items()}

@@ -3,6 +3,7 @@
 from pathlib import Path
 
 import numpy as np
+import openpyxl
 import pytest
 from helpers import assert_matches
 from scipy import stats
@@ -47,6 +48,30 @@ def test_labels_keep_their_rows_in_a_long_file(tmp_path):
     rows = [f"L{k % 7},{k % 7}" + "\n# remark" * (k == 70_000) for k in range(80_000)]
     values = read(tmp_path, "\n".join(["lab,y", *rows])).values
     assert np.array_equal(values.texts["lab"].places, values["y"])
+
+
+@pytest.mark.parametrize(
+    "labels",
+    ["1 2 control", "control 1 2", "1st 2nd 3rd", "2020-21 2021-22 2022-23", "<18 18-65 >65"],
+)
+def test_a_project_says_that_what_looks_like_faulty_numbers_is_labels(tmp_path, labels):
+    rows = [f"{label},{10 - k},{k}" for k, label in enumerate(labels.split())]
+    (tmp_path / "data.csv").write_text("\n".join(["lab,run,y", *rows]), "utf-8")
+    (tmp_path / "p.toml").write_text(
+        'format = 2\nmodel = { expected = "a + b", noise = "poisson" }\ndata.file = "data.csv"\n'
+        'parameters = { a.per = "lab", b.per = "run" }'
+    )
+    problem = formulate(load(tmp_path / "p.toml"))
+    assert [block.labels for block in problem.blocks] == [(*labels.split(),), ("8", "9", "10")]
+    assert list(problem.data.y) == [0, 1, 2]
+
+
+def test_a_workbook_keeps_its_labels(tmp_path):
+    book = openpyxl.Workbook()
+    for row in (["lab", "y"], ["St. Paul", 1.5], ["Oslo", 2]):
+        book.active.append(row)
+    book.save(tmp_path / "data.xlsx")
+    assert read_data(tmp_path / "data.xlsx").values.texts["lab"].names == ("St. Paul", "Oslo")
 
 
 def test_a_numpy_file_keeps_its_labels(tmp_path):

@@ -21,6 +21,7 @@ class File:
     raw: bytes
     suffix: str  # in lower case, with its dot
     object: str | None = None
+    labels: tuple[str, ...] = ()  # columns to read as text, whatever they look like
 
 
 @dataclass(frozen=True)

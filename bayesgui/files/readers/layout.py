@@ -27,7 +27,7 @@ class Layout:
     left_out: dict[int, list[str]]  # the first cells of each column of text
 
 
-def find_layout(lines: list[str], separator: Separator) -> Layout:
+def find_layout(lines: list[str], separator: Separator, as_text: tuple[str, ...] = ()) -> Layout:
     rows = {k: split(line, separator) for k, line in enumerate(lines) if not is_comment(line)}
     rows = {k: cells for k, cells in rows.items() if any(cells)}
     check_size(1, max(map(len, rows.values()), default=0))
@@ -47,8 +47,9 @@ def find_layout(lines: list[str], separator: Separator) -> Layout:
     ]
     numeric = [k for k in range(width) if k in places or _holds_numbers(columns[k], names[k])]
     names = _complete(names, numeric)
+    numeric = [k for k in numeric if names[k] not in as_text] or numeric
     left_out = [k for k in range(width) if k not in numeric and columns[k]]
-    words = [k for k in left_out if not looks_like_time(columns[k][0])]
+    words = [k for k in left_out if not (looks_like_time(columns[k][0]) or names[k] in as_text)]
     if header is None and separator is None and len(words) > len(numeric) + 1:
         raise InputError("it holds running text, and no table of numbers.")
     for k in words:

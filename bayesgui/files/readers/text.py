@@ -40,20 +40,23 @@ def recognises(file: File) -> bool:
 
 
 def read(file: File) -> Contents:
-    return read_table(decode(file.raw))
+    return read_table(decode(file.raw), as_text=file.labels)
 
 
-def read_table(text: str, separator: Separator = "") -> Contents:
+def read_table(text: str, separator: Separator = "", as_text: tuple[str, ...] = ()) -> Contents:
     """The separator is worked out, unless one is given."""
     text = _tidy(text)
     check_size(text.count("\n") - SAMPLE, 1)
     head = _head(text)
-    layout = find_layout(head, find_separator(head) if separator == "" else separator)
+    layout = find_layout(head, find_separator(head) if separator == "" else separator, as_text)
     body = _without_footer(text[sum(len(line) + 1 for line in head[: layout.start]) :], layout)
     check_size(rows := body.count("\n") + 1, len(layout.numeric))
     mark = decimal_mark(_evidence(body, layout), layout.separator)
     blocks, sides, line = [], [], layout.start + 1
-    clocks = find_time_columns(layout.left_out, layout.names)
+    undeclared = {
+        k: cells for k, cells in layout.left_out.items() if layout.names[k] not in as_text
+    }
+    clocks = find_time_columns(undeclared, layout.names)
     timed = [k for clock in clocks for k in clock.places]
     # A date can name a group. Rows beyond the limit are events, which have no groups.
     words = {

@@ -48,7 +48,7 @@ def read(file: File) -> Contents:
             if re.search(r"(?m)(^|\t)[-+\d<>][-+\d.,eE]*(\t|$)", text):
                 break
     try:
-        contents = read_table(text, "\t")
+        contents = read_table(text, "\t", file.labels)
     except InputError as error:
         hidden = ", ".join(sheet for sheet in sheets if sheet not in [*shown, name])
         hint = f" A hidden sheet is read only if `object` names it: {hidden}." if hidden else ""
