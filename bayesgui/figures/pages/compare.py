@@ -18,6 +18,7 @@ from bayesgui.report.sheet import Sheet
 from bayesgui.report.statement import quoted_interval, statement
 from bayesgui.report.tables import interval_heading
 from bayesgui.report.vectors import spelt_out
+from bayesgui.studies.profile import has_profile
 from bayesgui.studies.variants import Variants
 from bayesgui.teaching.narration import fact
 
@@ -74,7 +75,7 @@ def _figure(context: ViewContext, results: Variants) -> Figure:
         for label, r in results.items()
     ]
     plot = overlay(context, name, entries)
-    if context.shows("profile"):
+    if context.shows("profile") and has_profile(next(iter(proper.values()))):
         plot = replace(
             plot,
             marks=[

@@ -25,7 +25,7 @@ from bayesgui.report.rounding import (
 )
 from bayesgui.report.sheet import Sheet
 from bayesgui.report.statement import interval_name, quoted_interval
-from bayesgui.studies.profile import profile_likelihood
+from bayesgui.studies.profile import has_profile, profile_likelihood
 
 HEADROOM = 1.08
 MODE_REACH = 5  # sds
@@ -112,7 +112,7 @@ def marginal_plot(
                 "Gaussian approximation",
             )
         )
-    if context.shows("profile") and context.is_whole:
+    if context.shows("profile") and context.is_whole and has_profile(context.result):
         marks.append(profile_curve(context, context.result, name, axis, each.top / top))
     marks += _mode_labels(context, name, axis, top)
     floor = 0.0

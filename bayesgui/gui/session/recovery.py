@@ -73,8 +73,9 @@ class Recovery(QObject):
             arrays: dict[str, Any] = {"layout": project.origin.text.encode()}
             for index, (values, covariance) in enumerate(read):
                 prefix = _prefix(index)
-                arrays[f"{prefix}names"] = list(values)
-                arrays |= {f"{prefix}arr_{k}": cells for k, cells in enumerate(values.values())}
+                arrays[f"{prefix}names"] = list(values.cells)
+                for k, (name, cells) in enumerate(values.cells.items()):
+                    arrays[f"{prefix}arr_{k}"] = cells.tolist() if name in values.texts else cells
                 if covariance and covariance.matrix is not None:
                     arrays[f"{prefix}covariance"] = covariance.matrix
             np.savez(packed := io.BytesIO(), **arrays)
