@@ -11,14 +11,15 @@ from itertools import combinations_with_replacement
 
 import numpy as np
 
-from bayesgui.inference.structure import structure_of
 from bayesgui.inference.target import Target
 from bayesgui.model.formula.expression import Array, Node, derivative
 
 FAINT = 1e-30  # a wave's amplitude at the point of reference: nothing, but with a phase
+HOPELESS = -1e9  # a log likelihood from which a step keeps few digits
 PIVOT = 1e-13  # of a parameter's own curvature: the least that others can leave it
 PINNED = 1e12  # times its own curvature, which holds a parameter on its bound
-STEPS = 3  # of Fisher's scoring, where the likelihood is not quadratic
+# Where the likelihood is not quadratic: the most steps of scoring, and a gain that needs only one.
+STEPS, SETTLED = 5, 8
 SHORT_OF_BOUND = 0.02  # of the way: such a step stops here, since counts need a positive mean
 
 
@@ -35,6 +36,23 @@ class Local:
     curvature: Array
     rates: list[Array]
 
+    def updated(self, rows: np.ndarray, part: "Local") -> "Local":
+        """With those `rows` replaced, wherever the new value is defined."""
+        new = Local(
+            self.points.copy(),
+            self.value.copy(),
+            self.gradient.copy(),
+            self.curvature.copy(),
+            self.rates,
+        )
+        rows = rows[good := np.isfinite(part.value)]
+        new.points[rows], new.value[rows] = part.points[good], part.value[good]
+        new.gradient[:, rows], new.curvature[..., rows] = (
+            part.gradient[:, good],
+            part.curvature[..., good],
+        )
+        return new
+
     @cached_property
     def chain(self) -> tuple[Array, Array, Array]:
         """Step j, given those before it, has mean b[j] - r[j, :j] · steps and precision p[j]."""
@@ -50,10 +68,13 @@ class Local:
 
 
 class Linear:
-    """Solves for all that it can, but for those `held`."""
+    """Solves for all that it can, but for those `held`. `reach` limits the parameters' steps."""
 
-    def __init__(self, target: Target, held: Collection[int] = ()) -> None:
-        self.target, self.structure = target, structure_of(target.problem)
+    def __init__(
+        self, target: Target, held: Collection[int] = (), reach: Array | float = np.inf
+    ) -> None:
+        self._reach = np.fmin(target.high - target.low, reach)
+        self.target, self.structure = target, target.structure
         self.waves = [w for w in self.structure.waves if not {w.amplitude, w.phase} & {*held}]
         self.straight = [k for k in self.structure.linear if k not in held]
         self._levels = [k for k in self.structure.levels if k not in held]
@@ -63,28 +84,46 @@ class Linear:
         self.indices = self.straight + [k for w in self.waves for k in (w.amplitude, w.phase)]
 
     def local(self, points: Array) -> Local:
-        """About `points`, less their waves."""
+        """About `points`, less their waves. Those of the result may differ in the linear ones."""
         target, k, n = self.target, len(self.indices), len(self.straight)
         points = points.copy()
         points[:, [wave.amplitude for wave in self.waves]] = FAINT
         packed = target.each(self._outputs, list(points.T)).T
+        if self.structure.gaussian and (far := np.flatnonzero(~(packed[0] > HOPELESS))).size:
+            # A step from an amplitude of 1e27 would lose every digit. One from zero may not.
+            fresh = points[far]
+            fresh[:, self.straight] = np.clip(0, *target.inside)[self.straight]
+            again = target.each(self._outputs, list(fresh.T)).T
+            better = again[0] > np.fmax(packed[0, far], -np.inf)
+            points[far[better]], packed[:, far[better]] = fresh[better], again[:, better]
         gradient, rates = packed[1 : 1 + k].copy(), list(packed[1 + k : 1 + k + len(self.waves)])
         curvature = packed[1 + k + len(rates) :][_triangle(k)]
         for j, rate in zip(range(n + 1, k, 2), rates, strict=True):
             for each in (gradient[j], curvature[j], curvature[:, j]):
                 each /= FAINT * rate
         # A parameter that the data do not see is free to move across its range, and no further.
-        reach = (target.high - target.low)[self.indices]
+        reach = self._reach[self.indices]
         reach[n + 1 :: 2] = reach[n::2]
         shear = self.shear
         curvature += (shear.T * reach**-2.0 @ shear)[..., None]
         return Local(points, np.fmax(packed[0], -np.inf), gradient, curvature, rates)
 
+    def settled(self, points: Array, steps: int = STEPS) -> Local:
+        """About points from which one more step is enough, or from which it is the last allowed."""
+        found = local = self.local(points)
+        rows = np.arange(len(points))
+        for _ in range(0 if self.structure.gaussian else steps - 1):
+            n = len(self.straight)
+            far = (self._steps(local)[:n] * local.gradient[:n]).sum(axis=0) > SETTLED
+            if not far.any():
+                break
+            rows, local = rows[far], self.local(self.solved(local)[far])
+            found = found.updated(rows, local)
+        return found
+
     def fitted(self, points: Array, steps: int = STEPS) -> tuple[Array, Array]:
         """`points` with their linear parameters and noise levels fitted, and the log density."""
-        best = points
-        for _ in range(bool(self.indices) * (1 if self.structure.gaussian else steps)):
-            best = self.solved(self.local(best))
+        best = self.solved(self.settled(points, steps)) if self.indices else points
         density = self.target.log_density(best := self._levelled(best))
         if (lost := np.isinf(density)).any():
             best = np.where(lost[:, None], points, best)

@@ -7,9 +7,10 @@ Hajivassiliou and Keane.
 
 import numpy as np
 
-from bayesgui.inference.coordinates import Space
+from bayesgui.inference.coordinates import Centre, Space
 from bayesgui.inference.linear import Linear
-from bayesgui.inference.structure import PLAIN_PRIORS, structure_of
+from bayesgui.inference.structure import PLAIN_PRIORS
+from bayesgui.inference.tails import FAR_CUT
 from bayesgui.inference.target import Target
 from bayesgui.model.formula.expression import Array, special
 from bayesgui.model.laws.gaussian import LOG_ROOT_TWO_PI
@@ -20,12 +21,15 @@ FAR = 5  # sds: a bound further into the tail is moved to here, with the same ra
 
 
 class Conditional:
-    def __init__(self, space: Space, solver: Target) -> None:
-        variables, structure = solver.problem.variables, structure_of(solver.problem)
+    def __init__(self, space: Space, solver: Target, centre: Centre) -> None:
+        variables, structure = solver.problem.variables, solver.structure
         endless = [
             w.phase for w in structure.waves if np.isinf((solver.high - solver.low)[w.phase])
         ]
-        self._space, self._linear = space, Linear(solver, endless)
+        # Where the data lose sight of an amplitude, it is followed only as far as the far cut.
+        middle, outer = np.array(space.values(centre.u + np.array([[0], [1]]) * centre.sd)).T
+        reach = FAR_CUT * (outer - middle)
+        self._space, self._linear = space, Linear(solver, endless, reach)
         self.inner, self.is_quadratic = self._linear.indices, structure.gaussian
         # A prior with a pole has its mass where no Gaussian would look.
         plain = all(variables[k].prior.kind in PLAIN_PRIORS for k in self.inner)
@@ -39,9 +43,7 @@ class Conditional:
         origin = np.repeat([[coordinate.anchor for coordinate in coordinates]], len(u), axis=0)
         for k in self.outer:
             origin[:, k] = coordinates[k].place(u[:, k])[0]
-        local = linear.local(origin)
-        if not self.is_quadratic:
-            local = linear.local(linear.solved(local))
+        local = linear.settled(origin)
         origin, (b, r, p), n = local.points, local.chain, len(linear.straight)
         steps, density = self._steps_to(u, origin, local.rates), np.zeros(len(u))
         sd = p**-0.5 * (1 if self.is_quadratic else WIDER)

@@ -7,11 +7,11 @@ from bayesgui.inference.search.ascent import ascend
 from bayesgui.inference.search.maxima import off_bounds
 from bayesgui.inference.search.scans import scan
 from bayesgui.inference.search.scatter import guesses
-from bayesgui.inference.structure import structure_of
 from bayesgui.inference.summaries.undefined import why_undefined
 from bayesgui.inference.target import Target
 from bayesgui.model.errors import InputError
 from bayesgui.model.formula.expression import Array
+from bayesgui.model.formula.roles import role_of
 
 RESCUE = 4096  # random points, where the data are impossible at the start
 FIRST_FIT_STEPS = 8  # for the linear parameters alone, before the first scan
@@ -19,21 +19,32 @@ SCAN_OPERATIONS = 1e6  # of each scan
 
 
 def first_starts(target: Target) -> Array:
-    structure, start = structure_of(target.problem), target.start[None]
+    structure, start = target.structure, target.start[None]
     if not np.isfinite(target.log_density(start)[0]):
         start = possible_start(target)
-    if not (structure.shapes or structure.waves):
+    if not (structure.curved or structure.waves):
         return start
-    linear, point = Linear(target), start
+    linear, point, problem = Linear(target), start, target.problem
+    places = [
+        k for k in structure.shapes if role_of(target.names[k], problem.formula) == "position"
+    ]
+    if problem.data.x.size and places:
+        # A line outside the data says nothing about its width.
+        among = start.copy()
+        among[0, places] = np.median(problem.data.x)
+        among = np.clip(among, *target.inside)
+        outside = (start < problem.data.x.min()) | (start > problem.data.x.max())
+        among = np.where(outside, among, start)
+        point = among if np.isfinite(target.log_density(among)[0]) else start
     if not structure.gaussian and structure.linear:
         movable = np.isin(range(start.size), structure.linear + structure.levels)
         point = ascend(
-            target.expand, start, target.inside, movable=movable, tolerance=1, steps=FIRST_FIT_STEPS
+            target.expand, point, target.inside, movable=movable, tolerance=1, steps=FIRST_FIT_STEPS
         )[0]
     point, height = linear.fitted(point, steps=1)
     given = any(target.problem.project.parameter(n).start is not None for n in target.names)
-    found = [start, point] * given
-    for index in structure.shapes:
+    found = [start, linear.fitted(start, steps=1)[0]] if given else []
+    for index in structure.curved:
         line = scan(linear, off_bounds(target, point[0]), index, SCAN_OPERATIONS)
         top, reached = linear.fitted(line.at(np.array([line.heights.argmax()])))
         if reached > height:
