@@ -30,12 +30,12 @@ def climbed(
     tolerance: float,
     longest: Array | float = np.inf,
     bounds: tuple[Array | float, Array | float] = (-np.inf, np.inf),
-    refit: Callable[[Array], Array] | None = None,
+    refit: Callable[[Array, Array], Array] | None = None,
 ) -> Top:
     """`widths` are rough. `refit` may change the coordinates, and gives the point in the new."""
     for turn in range(MOST_STEPS):
         if refit and turn < MOST_STEPS / 2:
-            point = refit(point[None])[0]
+            point = refit(point[None], widths)[0]
         height, gradient, precision = curvature(slopes, point, widths, bounds[1])
         sharp = np.abs(precision.diagonal())
         known, widths = widths, np.where(sharp > 0, np.minimum(sharp**-0.5, longest), widths)

@@ -13,11 +13,16 @@ from functools import cached_property
 import numpy as np
 
 from bayesgui.inference.chains.layout import Compiled, Group, Layout
-from bayesgui.model.formula.expression import ONE, ZERO, Array, Node, call, log, symbol, walk
+from bayesgui.model.formula.expression import ONE, ZERO, Array, Node, call, chain, log, symbol, walk
 from bayesgui.model.formula.parser import parse
 from bayesgui.model.formula.reverse import replaced
+from bayesgui.model.priors import FAMILIES
 
-PROBES, NUDGE = 16, 1e-3  # for the data's curvature: the fewest points, and the step in widths
+# For the data's curvature: the points averaged over, the nudges at each, and their size in widths.
+AVERAGED, PROBES, NUDGE = 24, 48, 1e-4
+SLIGHT = 1e-3  # in error bars for a width: an estimate that leans less does not lean
+NARROW = 1e-5  # a scale in u, below which rounding would swamp a gamma's or a beta's density
+NORMAL = next(family for family in FAMILIES if family.name == "normal")
 # The centre and the spread of each family, by its arguments. Any guess gives the right posterior.
 SHAPES = {
     ("mean", "sd"): ("mean", "sd"),
@@ -34,11 +39,16 @@ SHAPES = {
 class _Shifted:
     """Of a group: u = place + scale * score, where score = pull + shrink * z."""
 
+    z: Node
     u: Node
     scale: Node = ONE
     score: Node = ZERO
-    pull: Node = ZERO
     shrink: Node = ONE
+
+    @property
+    def width(self) -> Node:
+        """The slope of u in z."""
+        return self.scale * self.shrink
 
 
 class Density:
@@ -49,7 +59,11 @@ class Density:
             [bool(g.block) for g in self._groups], [g.size for g in self._groups]
         )
         self._z = [self._graph.input(f"#z {k}", g.size) for k, g in enumerate(self._groups)]
-        self._shift = self._named(*np.zeros((2, layout.order.size)))
+        self._shift: dict[str, Array] = {}
+        for k, group in ((k, group) for k, group in enumerate(self._groups) if group.block):
+            sizes = {"information": group.size, "estimate": group.size, "origin": group.span.start}
+            self._shift |= {f"#{name} {k}": np.zeros(size) for name, size in sizes.items()}
+            self._shift[f"#leaning {k}"] = np.zeros((group.span.start, group.size))
         self._graph.constants |= self._shift
         root, values, self._parts = self._built([ZERO] * len(self._z))
         self._slopes = Compiled(layout, [root, *self._graph.gradient(root, self._z)], self._z)
@@ -79,90 +93,115 @@ class Density:
 
     def with_scores(self, z: Array, scores: Array) -> Array:
         """With each element of a hierarchy that many of its prior's widths from its centre."""
-        for _ in range(sum(bool(group.block) for group in self._groups)):  # a level at a time
-            *_, pull, shrink = self._insides.columns(0, z)[1]
-            z = np.where(self.shifted, (scores - pull) / shrink, z)
-        return z
+        return self._from_scores.columns(0, np.where(self.shifted, scores, z))[1][0]
 
     def located(self, values: Array) -> Array:
         z = u = self.unbounded(values)
-        for _ in self._groups:
-            now, scale, _, _, shrink = self._insides.columns(0, z := np.nan_to_num(z))[1]
-            z = np.where(self.shifted, z + (u - now) / (scale * shrink), u)
+        for _ in self._groups:  # each depends on those before it
+            now, width, _ = self._insides.columns(0, z := np.nan_to_num(z))[1]
+            z = np.where(self.shifted, z + (u - now) / width, u)
         return z
 
-    def reshifted(self, z: Array, generator: np.random.Generator) -> Array:
-        """Fits the shift to the data's curvature about these points, and returns their new z."""
+    def reshifted(self, z: Array, widths: Array | None = None) -> Array:
+        """Fits the shift to the data about these points, and returns their new z.
+
+        Given one point and the rough `widths` in z, it also fits how each estimate leans on the
+        groups before it, as a class's effect does on its school's.
+        """
         if not self.shifted.any():
             return z
-        u, scale, scores, _, shrink = self._insides.columns(0, z)[1]
-        copies = math.ceil(PROBES / len(z))
-        information, estimate = np.zeros((2, z.shape[1]))
-        for group in (group for group in reversed(self._groups) if group.block):
-            # With random signs, the curvature between two elements averages out.
-            span, nudge = group.span, np.zeros((len(z) * copies, z.shape[1]))
-            step = np.tile(NUDGE * (scale * shrink)[:, span], (copies, 1))
-            step = np.maximum(step, 1e-9 * np.abs(u[:, span]).max(axis=0))
-            nudge[:, span] = step = step * generator.choice((-1, 1), step.shape)
-            up, down = (
-                self._pulls.columns(0, np.tile(z, (copies, 1)), way * nudge)[1][0][:, span]
-                for way in (1, -1)
-            )
-            information[span] = np.maximum(_average((down - up) / (2 * step)), 0)
-            offset = _average(up + down) / 2 / information[span]
-            estimate[span] = _average(u[:, span]) + np.where(np.isfinite(offset), offset, 0)
-            self._shift |= self._named(information, estimate, group)
-            for each in (self._insides, self._pulls):
+        some = slice(None, None, math.ceil(len(z) / AVERAGED))
+        u, width, scores = self._insides.columns(0, z)[1]
+        steps = np.maximum(NUDGE * width[some], 1e-10 * np.abs(u[some]))
+        for k, group in reversed(list(enumerate(self._groups))):
+            if not group.block:
+                break
+            span, here = group.span, self.with_scores(z[some], scores[some])
+            pull, information = self._curvature(here, span, steps[:, span])
+            if widths is not None:
+                earlier = np.maximum(steps * widths, 1e-10 * np.abs(u))[0, : span.start]
+                leaning = self._leaning(here, span, earlier) / information
+                slight = np.abs(leaning) * earlier[:, None] / NUDGE * np.sqrt(information) < SLIGHT
+                leaning[slight | ~np.isfinite(leaning)] = 0
+                self._shift |= {f"#leaning {k}": leaning, f"#origin {k}": u[0, : span.start].copy()}
+            lean = (u[some, : span.start] - self._shift[f"#origin {k}"]) @ self._shift[f"#leaning {k}"]
+            offset = np.nan_to_num(pull / information, posinf=0, neginf=0)
+            self._shift[f"#estimate {k}"] = _average(u[some, span] - lean) + offset
+            self._shift[f"#information {k}"] = information
+            for each in (self._pulls, self._from_scores):
                 each.given(self._shift)
-            z = self.with_scores(z, scores)
-        for each in (self._slopes, self._heights, self._values):
+        for each in (self._slopes, self._heights, self._values, self._insides):
             each.given(self._shift)
-        return z
+        return self.with_scores(z, scores)
 
-    def _named(
-        self, information: Array, estimate: Array, only: Group | None = None
-    ) -> dict[str, Array]:
-        return {
-            f"#{name} {k}": each[group.span].copy()
-            for k, group in enumerate(self._groups)
-            for name, each in (("information", information), ("estimate", estimate))
-            if only in (None, group)
-        }
+    def _curvature(self, z: Array, span: slice, steps: Array) -> tuple[Array, Array]:
+        """The mean pull on each element, and its precision. Elements far apart are nudged as one."""
+        size = steps.shape[1]
+        probes = min(size, PROBES)
+        own = np.arange(size) % probes
+        nudges = np.zeros((len(z), 1 + probes, z.shape[1]))
+        nudges[:, 1 + own, span.start + np.arange(size)] = steps
+        found = self._pulled(z.repeat(1 + probes, axis=0), nudges.reshape(-1, z.shape[1]), span)[0]
+        found = found.reshape(len(z), -1, size)
+        sharpness = (found[:, 0] - found[:, 1 + own, np.arange(size)]) / steps
+        return _average(found[:, 0]), np.maximum(_average(sharpness), 0)
+
+    def _leaning(self, z: Array, span: slice, steps: Array) -> Array:
+        """(earlier, size): how the pull on each element changes with each u before, its own held."""
+        nudges = np.zeros((1 + steps.size, z.shape[1]))
+        nudges[1:, : steps.size] = np.diag(steps)
+        z = z.repeat(len(nudges), axis=0)
+        for group in (g for g in self._groups if g.block and g.span.start <= span.start):
+            # Less what the groups before it carry it by.
+            wanted, moved = nudges[:, group.span], self._pulled(z, nudges, group.span)[1]
+            nudges[:, group.span] = 2 * wanted - (moved - moved[0])
+        pulls = self._pulled(z, nudges, span)[0]
+        return np.asarray((pulls[1:] - pulls[0]) / steps[:, None])
+
+    def _pulled(self, z: Array, nudges: Array, span: slice) -> list[Array]:
+        return [each[:, span] for each in self._pulls.columns(0, z, nudges)[1]]
 
     @cached_property
     def _insides(self) -> Compiled:
-        kinds = "u", "scale", "score", "pull", "shrink"
-        outputs = [getattr(part, kind) for kind in kinds for part in self._parts]
+        outputs = [getattr(part, kind) for kind in ("u", "width", "score") for part in self._parts]
         return Compiled(self.layout, outputs, self._z)
 
     @cached_property
-    def _pulls(self) -> Compiled:
-        """On each u, by the data and the levels below, with the z of those held."""
-        nudges = [self._graph.input(f"#nudge {k}", g.size) for k, g in enumerate(self._groups)]
-        root = self._built(nudges)[0]
-        return Compiled(self.layout, self._graph.gradient(root, nudges), [*self._z, *nudges])
+    def _from_scores(self) -> Compiled:
+        parts = self._built([ZERO] * len(self._z), from_scores=True)[2]
+        return Compiled(self.layout, [part.z for part in parts], self._z)
 
-    def _built(self, nudges: list[Node]) -> tuple[Node, list[Node], list[_Shifted]]:
-        """A nudge moves u for everything but its own prior."""
+    @cached_property
+    def _pulls(self) -> Compiled:
+        """On each u, by the data and the later groups with their z held; and then each u."""
+        nudges = [self._graph.input(f"#nudge {k}", g.size) for k, g in enumerate(self._groups)]
+        root, _, parts = self._built(nudges)
+        moved = [part.u + nudge for part, nudge in zip(parts, nudges, strict=True)]
+        outputs = [*self._graph.gradient(root, nudges), *moved]
+        return Compiled(self.layout, outputs, [*self._z, *nudges])
+
+    def _built(
+        self, nudges: list[Node], from_scores: bool = False
+    ) -> tuple[Node, list[Node], list[_Shifted]]:
+        """The log density, the values and their parts. A nudge moves u for all but its own prior."""
         values: dict[Node, Node] = {}
-        priors, parts = ZERO, []
+        priors, parts, earlier = ZERO, [], list[Node]()
         for k, (group, z, nudge) in enumerate(zip(self._groups, self._z, nudges, strict=True)):
-            part = self._shifted(k, group, values) if group.block else _Shifted(z)
+            part = self._shifted(k, values, earlier, from_scores) if group.block else _Shifted(z, z)
             value, log_slope, logs = self._placed(group, part.u)
+            own = replaced(group.log_prior, values | logs | {group.node: value})
+            own += log_slope + log(part.width)
             if group.block and not self.bounded[group.span.start]:
-                # From the score itself, which keeps its digits however small the scale is.
-                own = self._standard(group, part, values) + log(part.shrink)
-            else:
-                own = replaced(group.log_prior, values | logs | {group.node: value})
-                own += log_slope + log(part.scale * part.shrink)
-            priors += self._summed(own, group.size)
-            values[group.node] = self._placed(group, part.u + nudge)[0]
+                own = self._standard(group, part, values)
+            elif group.block:
+                wide = call("step", call("abs", part.scale) - NARROW)
+                own = chain(wide, own) + chain(ONE - wide, self._standard(group, part, values))
+            priors += self._graph.total(own, group.size)
+            earlier.append(part.u + nudge)
+            values[group.node] = self._placed(group, earlier[-1])[0]
             parts.append(part)
         data = replaced(self.layout.likelihood + self.layout.jeffreys, values)
         return data + priors, list(values.values()), parts
-
-    def _summed(self, node: Node, size: int) -> Node:
-        return ZERO if node is ZERO else node if size == 1 else self._graph.total(node, size)
 
     def _arguments(self, group: Group, values: dict[Node, Node]) -> dict[Node, Node]:
         assert group.block is not None
@@ -171,8 +210,10 @@ class Density:
             for key, node in group.block.prior.arguments.items()
         }
 
-    def _shifted(self, k: int, group: Group, values: dict[Node, Node]) -> _Shifted:
-        block, z = group.block, self._z[k]
+    def _shifted(
+        self, k: int, values: dict[Node, Node], earlier: list[Node], from_scores: bool
+    ) -> _Shifted:
+        block, z = (group := self._groups[k]).block, self._z[k]
         assert block is not None
         assert block.prior.family is not None
         given = self._arguments(group, values)
@@ -189,20 +230,28 @@ class Density:
                     gap = call("max", gap, ZERO) + spread**2 * 2 / (root + call("abs", gap))
                     width = call("sqrt", gap**2 + spread**2)
                 place, scale = place + log(gap) * sign, scale + spread / width
-        information = symbol(f"#information {k}")
-        sharpened = information * scale
+        before = call("joined", *earlier) if earlier[1:] else earlier[0]
+        lean = call("product", before - symbol(f"#origin {k}"), symbol(f"#leaning {k}"))
+        sharpened = symbol(f"#information {k}") * scale
         share = ONE / (sharpened * scale + 1)
-        pull, shrink = share * sharpened * (symbol(f"#estimate {k}") - place), call("sqrt", share)
-        score = pull + shrink * z
-        return _Shifted(place + scale * score, scale, score, pull, shrink)
+        pull = share * sharpened * (symbol(f"#estimate {k}") + lean - place)
+        shrink = call("sqrt", share)
+        z, score = ((z - pull) / shrink, z) if from_scores else (z, pull + shrink * z)
+        return _Shifted(z, place + scale * score, scale, score, shrink)
 
     def _standard(self, group: Group, part: _Shifted, values: dict[Node, Node]) -> Node:
+        """The log prior in z from the score itself, which keeps its digits however small the scale.
+
+        It is exact with no bounds. With them it is the limit of a narrow prior.
+        """
         assert group.block is not None
         family = group.block.prior.family
         assert family is not None
+        family = family if math.isinf(family.support[0]) else NORMAL
         centre, spread = map(symbol, SHAPES[family.arguments])
         unit = {centre: ZERO, spread: ONE, symbol("t"): part.score}
         density = replaced(parse(family.log_density), self._arguments(group, values) | unit)
+        density += log(part.shrink)
         return density if part.scale.op == "exp" else density + log(call("step", part.scale))
 
     def _placed(self, group: Group, u: Node) -> tuple[Node, Node, dict[Node, Node]]:

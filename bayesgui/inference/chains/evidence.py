@@ -16,13 +16,12 @@ FEWEST_RUNGS, RUNGS_PER_NAT = 16, 5
 LEAST_OVERLAP = 10  # draws' worth, below which a bridge cannot tell its own error
 
 
-def log_mass(chains: Chains, anneal: bool) -> tuple[float, float]:
+def log_mass(chains: Chains, log_ratios: Array, anneal: bool) -> tuple[float, float]:
     """With its Monte Carlo error. The Gaussian is from the warm-up, so the draws owe it nothing."""
     gaussian, generator = chains.metric, chains.generator
-    z, heights = chains.thinned(BRIDGED)
-    fresh = gaussian.draws(len(z), generator)
-    out = chains.density.heights(fresh) - gaussian.log_density(fresh)
-    back = heights - gaussian.log_density(z)
+    back = log_ratios[:: math.ceil(log_ratios.size / BRIDGED)].ravel()
+    fresh = (gaussian.draws(CHAINS, generator) for _ in range(back.size // CHAINS))
+    out = np.concatenate([chains.density.heights(z) - gaussian.log_density(z) for z in fresh])
     best = bridge(out, back)
     rungs = max(RUNGS_PER_NAT * float(np.median(back) - np.median(out)), FEWEST_RUNGS)
     budget = chains.budget / 2 * chains.step / chains.path

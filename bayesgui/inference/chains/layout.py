@@ -1,7 +1,7 @@
 """The parameters in groups, each one array, and the log posterior as a graph on those."""
 
 import math
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
@@ -12,7 +12,7 @@ from bayesgui.inference.chains.matrices import with_matrices
 from bayesgui.inference.control import checkpoint
 from bayesgui.inference.target import Target
 from bayesgui.model.blocks import Block
-from bayesgui.model.formula.expression import ZERO, Array, Node, call, symbol, walk
+from bayesgui.model.formula.expression import ZERO, Array, Node, call, names_in, symbol, walk
 from bayesgui.model.formula.program import Program
 from bayesgui.model.formula.reverse import Graph, replaced
 from bayesgui.model.formula.switches import with_switches
@@ -24,7 +24,7 @@ _OWN = symbol("#own")
 
 @dataclass(frozen=True, eq=False)
 class Group:
-    """A hierarchical `block`, or all the parameters with one form of prior and of bounds."""
+    """A hierarchical `block` and any like it, or all the parameters with one form of prior and of bounds."""
 
     span: slice  # of a point, whose columns run group by group
     node: Node
@@ -55,18 +55,18 @@ class Layout:
             columns = np.array([numbers for _, numbers in members]).T
             slots = {symbol(f"#{j}"): self.graph.constant(each) for j, each in enumerate(columns)}
             self._close(node, replaced(form, slots | {_OWN: node}), None)
+        columns = {k: column for column, k in enumerate(self._order)}
         for block in (block for block in problem.blocks if block.per and not block.is_hierarchical):
-            first = self._meanings[symbol(block.names[0])]
-            group = next(g for g in self.groups if g.node in (first, *first.args))
-            rows = np.array([*map(self._column.get, range(block.span.start, block.span.stop))])
+            rows = np.array([columns[k] for k in range(block.span.start, block.span.stop)])
+            group = next(group for group in self.groups if rows[0] < group.span.stop)
             self._meanings[block.node] = self.graph.take(group.node, rows - group.span.start)
-        waiting = [block for block in problem.blocks if block.is_hierarchical]
-        while waiting:
-            nodes = {block.node for block in waiting}
-            block = next(b for b in waiting if nodes.isdisjoint(walk(b.prior.arguments.values())))
-            waiting.remove(block)
-            node = self._meanings[block.node] = self._add(range(block.span.start, block.span.stop))
-            self._close(node, self.on_groups(block.prior.normalised(block.low, block.high)), block)
+        for blocks in _levels([block for block in problem.blocks if block.is_hierarchical]):
+            node = self._add([k for each in blocks for k in range(each.span.start, each.span.stop)])
+            block = blocks[0]
+            if block.per:
+                self._meanings[block.node] = node
+            density = block.prior.normalised(block.low, block.high)
+            self._close(node, replaced(density, self._meanings | {block.node: node}), block)
         self.order = np.array(self._order)
         self.low, self.high = target.low[self.order], target.high[self.order]
         self.likelihood = self.on_groups(with_switches([problem.log_likelihood])[0])
@@ -89,10 +89,6 @@ class Layout:
     def compiled(self, root: Node) -> "Compiled":
         inputs = [group.node for group in self.groups]
         return Compiled(self, [root, *self.graph.gradient(root, inputs)], inputs)
-
-    @property
-    def _column(self) -> dict[int, int]:
-        return {k: column for column, k in enumerate(self._order)}
 
     def _add(self, indices: Sequence[int]) -> Node:
         node = self.graph.input(f"#values {len(self.groups)}", len(indices))
@@ -123,6 +119,19 @@ class Layout:
             if not forms.keys().isdisjoint(node.args):
                 forms[node] = call(node.op, *(forms.get(arg) or slot(arg) for arg in node.args))
         return forms.get(density) or slot(density), numbers
+
+
+def _levels(blocks: list[Block]) -> Iterator[list[Block]]:
+    """Each vector, and each set of scalars with one prior. Parents come first, then the coarser."""
+    alike: dict[Any, list[Block]] = {}
+    for block in blocks:
+        prior = block.prior.kind, tuple(block.prior.arguments.items()), block.low, block.high
+        alike.setdefault(block.name if block.per else prior, []).append(block)
+    waiting = sorted(alike.values(), key=lambda level: len(level) * len(level[0].names))
+    while waiting:
+        names = {name for level in waiting for block in level for name in block.names}
+        free = (names.isdisjoint(names_in(*level[0].prior.arguments.values())) for level in waiting)
+        yield waiting.pop(next(k for k, is_free in enumerate(free) if is_free))
 
 
 class Compiled:

@@ -25,7 +25,7 @@ class Gaussian:
             self._scale = self._scale * np.sqrt(usual)
             values, vectors = values[kept] / usual, vectors[:, kept]
         self._vectors, self._roots = vectors, np.sqrt(values)
-        self._log_norm = np.log(self._scale).sum() + np.log(self._roots).sum() + d * LOG_ROOT_TWO_PI
+        self.log_volume = np.log(self._scale).sum() + np.log(self._roots).sum() + d * LOG_ROOT_TWO_PI
         self._left = vectors * (self._roots - (not self._is_dense))
         self._right = vectors.T * self._scale
         if self._is_dense:
@@ -53,22 +53,20 @@ class Gaussian:
 
     def log_density(self, z: Array) -> Array:
         white = self.whitened(z - self.mean)
-        return np.asarray(-np.vecdot(white, white) / 2 - self._log_norm)
+        return np.asarray(-np.vecdot(white, white) / 2 - self.log_volume)
 
     def __call__(self, z: Array) -> tuple[Array, Array]:
         """The log density and its gradient."""
         white = self.whitened(z - self.mean)
-        return -np.vecdot(white, white) / 2 - self._log_norm, self._undone(white) / -self._scale
+        return -np.vecdot(white, white) / 2 - self.log_volume, self._undone(white) / -self._scale
 
-    def learnt(self, z: Array, gradients: Array, about: Array | float = 0.0) -> "Gaussian":
+    def learnt(self, z: Array, gradients: Array) -> "Gaussian":
         """The geometric mean of the draws' covariance and the inverse of the gradients'.
 
         For a Gaussian posterior that is exact from any d + 1 points, however they are spread.
-        Each draw is reckoned `about` its own mode.
         """
-        steps, slopes = z - about, gradients - gradients.mean(axis=0)
-        steps, unit = (steps - steps.mean(axis=0)) / self.sd, self.whitened(np.diag(self.sd))
-        slopes = slopes * self.sd
+        steps, unit = (z - z.mean(axis=0)) / self.sd, self.whitened(np.diag(self.sd))
+        slopes = (gradients - gradients.mean(axis=0)) * self.sd
         spread = steps.T @ steps + MEMORY * self.covariance / self.sd / self.sd[:, None]
         sharpness = slopes.T @ slopes + MEMORY * unit @ unit.T
         try:

@@ -8,7 +8,7 @@ from bayesgui.inference.coordinates import Space
 from bayesgui.inference.tails import RADII, STEADY, STEADY_POLE, Tails
 
 LIGHT = ("normal", "lognormal", "exponential")  # priors that leave no heavy tail of their own
-MOST_AXES = 200
+MOST_AXES, MOST_PAIRED = 200, 8
 
 
 class Rays(Tails):
@@ -28,9 +28,23 @@ class Rays(Tails):
         reach = np.where(logarithmic, np.log(RADII), widths[axes, None] * RADII)
         points = np.tile(z, (axes.size, len(RADII), 1))
         points[rays, :, axes] += signs[:, None] * reach
-        points = points.reshape(-1, z.size)
         volume = np.where(logarithmic, -np.log(widths[axes, None]), np.log(RADII))
-        self._level = density.heights(points).reshape(reach.shape) + volume - summit.top.height
+        self._level = density.heights(points.reshape(-1, z.size)).reshape(reach.shape)
+        self._level += volume - summit.top.height
+        # A spread that runs off takes with it the error bar of any mean that has a flat prior.
+        spreads = np.flatnonzero(logarithmic[:, 0] & (signs > 0))[:MOST_PAIRED]
+        flat = np.array([v.prior.kind == "flat" for v in problem.variables])[layout.order]
+        for k in np.flatnonzero(flat & ~density.bounded)[: MOST_PAIRED * bool(spreads.size)]:
+            far = points[spreads].reshape(-1, z.size)
+            steps = np.outer(np.tile(RADII, spreads.size) * widths[k], np.arange(z.size) == k)
+            bend = density(far)[1][:, k] - density(far + steps)[1][:, k]
+            growth = np.sqrt(steps[:, k] / bend).reshape(-1, len(RADII)) / widths[k]
+            # It matters only while it keeps pace with the spread.
+            growth = np.where(np.isfinite(growth) & (growth > np.sqrt(RADII)), growth, 1)
+            growth = np.minimum(growth, RADII)
+            self._level[spreads] += np.log(growth)
+            points[spreads, :, k] += (growth - 1) * widths[k]
+        points = points.reshape(-1, z.size)
         self._level[self._level == np.inf] = -np.inf  # a value rounded on to a pole
         outward = np.isinf(np.where(signs > 0, layout.high[axes], layout.low[axes]))[:, None]
         self._endless = np.diff(self._level)[:, ::2] > np.where(outward, STEADY, STEADY_POLE)

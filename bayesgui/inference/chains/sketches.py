@@ -19,7 +19,7 @@ from bayesgui.model.formula.expression import Array
 DEGREE, FITTED, REACH = 5, 3.2, 4.6  # of the polynomial; the scores it is fitted to, and drawn to
 PLACES, KNOTS = 129, 231
 STRAYS = 1.7  # Kolmogorov's statistic, beyond which the polynomial does not fit
-CLEAR = 0.02  # of the greatest density: more than this beside a bound needs the histogram
+CLEAR = 0.15  # of the greatest density: more than this beside a bound needs the histogram
 MODE_NOISE, END_NOISE = 3.5, 1.5  # of the mode, in errors of the mean; of an end, in its quantile's
 _SCORES = np.linspace(-REACH, REACH, KNOTS)
 _BELL = np.exp(-(_SCORES**2) / 2) / math.sqrt(math.tau)

@@ -1,7 +1,7 @@
 """Where the posterior's mass gathers in the shifted coordinates, and the peak that is reported."""
 
 from dataclasses import dataclass
-from functools import cached_property, partial
+from functools import cached_property
 
 import numpy as np
 
@@ -22,7 +22,7 @@ NEGLIGIBLE, BREADTH = 9, 10  # in the log of a summit's mass, and what it may ga
 APART = 9  # the squared distance, in sds, that makes two summits
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Summit:
     top: Top
     bounded: np.ndarray
@@ -40,13 +40,13 @@ class Summit:
 
     @cached_property
     def log_mass(self) -> float:
-        return self.top.height - float(self.gaussian.log_density(self.top.point[None])[0])
+        return float(self.top.height + self.gaussian.log_volume)
 
     def holds(self, z: Array) -> np.ndarray:
         return np.asarray((self.gaussian.whitened(z - self.top.point) ** 2).sum(axis=-1) < APART)
 
 
-def first_summit(density: Density, start: Array, generator: np.random.Generator) -> Summit:
+def first_summit(density: Density, start: Array) -> Summit:
     """`start` is in the order of the names."""
     for rescued in (False, True):
         point = possible_start(density.layout.target)[0] if rescued else start
@@ -55,32 +55,35 @@ def first_summit(density: Density, start: Array, generator: np.random.Generator)
             break
         if np.isfinite(density.heights(z := density.located(point[None, density.layout.order]))[0]):
             break
-    summit = _summit(density, z[0], generator)
+    summit = summit_from(density, z[0])
     if not abs(summit.top.height) < LARGEST_LOG:
         raise InputError(TOO_SHARP, "model")
     return summit
 
 
-def all_summits(density: Density, first: Summit, generator: np.random.Generator) -> list[Summit]:
-    """Those that far starts lead to, the heaviest first."""
+def all_summits(
+    density: Density, first: Summit, generator: np.random.Generator, refits: int = 2
+) -> tuple[list[Summit], bool]:
+    """Those that far starts lead to, the heaviest first, and whether all were followed up."""
     z, heights = roughly_climbed(density, _scouts(density, first, generator), first.gaussian)
     found, climbs = [first], 0
     for row in np.argsort(-heights).tolist():
-        if climbs == MOST_CLIMBS or heights[row] < first.top.height - NEGLIGIBLE - BREADTH:
+        highest = max(summit.top.height for summit in found)
+        if climbs > MOST_CLIMBS or heights[row] < highest - NEGLIGIBLE - BREADTH:
             break
-        if not any(summit.holds(z[row]) for summit in found):
-            new, climbs = _summit(density, z[row], None, first), climbs + 1
-            # On a curved ridge, or against a wall, a climb stops short with no valley between.
-            if all(_parted(density, each, new) for each in found):
-                found.append(new)
-            elif new.top.height > found[0].top.height + 1:
-                found[0] = new
+        if any(summit.holds(z[row]) for summit in found) or (climbs := climbs + 1) > MOST_CLIMBS:
+            continue
+        new = summit_from(density, z[row], first)
+        # On a curved ridge, or against a wall, a climb stops short with no valley between.
+        joined = [each for each in found if not _parted(density, each, new)]
+        if np.isfinite(new.log_mass) and all(new.top.height > e.top.height + 1 for e in joined):
+            found = [*(each for each in found if each not in joined), new]
     found.sort(key=lambda summit: -summit.log_mass)
-    found = [summit for summit in found if summit.log_mass > found[0].log_mass - NEGLIGIBLE]
-    if first not in found and density.shifted.any():
+    found = found[:1] + [e for e in found[1:] if e.log_mass > found[0].log_mass - NEGLIGIBLE]
+    if first not in found and density.shifted.any() and refits:
         # The shift was fitted to the wrong place.
-        return all_summits(density, _summit(density, found[0].top.point, generator), generator)
-    return found
+        return all_summits(density, summit_from(density, found[0].top.point), generator, refits - 1)
+    return found, climbs <= MOST_CLIMBS
 
 
 def peak_at(density: Density, summit: Summit) -> Peak:
@@ -94,6 +97,9 @@ def peak_at(density: Density, summit: Summit) -> Peak:
     )
     low, high = (each[layout.order] for each in target.inside)
     if density.shifted.any():
+        # Each value depends only on the z before it, so the slopes are triangular.
+        slopes = np.triu(np.nan_to_num(slopes))
+        np.fill_diagonal(slopes, np.maximum(slopes.diagonal(), 1e-100))
         back, height = np.linalg.inv(slopes), summit.top.height
         precision = back @ summit.top.precision @ back.T
     else:
@@ -115,14 +121,12 @@ def peak_at(density: Density, summit: Summit) -> Peak:
     )
 
 
-def _summit(
-    density: Density, z: Array, generator: np.random.Generator | None, like: Summit | None = None
-) -> Summit:
-    """With a `generator`, the shift is fitted on the way."""
+def summit_from(density: Density, z: Array, like: Summit | None = None) -> Summit:
+    """The shift is fitted on the way, unless it is kept from a summit that this is `like`."""
     unit = density.bounded | density.shifted
     widths = like.gaussian.sd if like else np.where(unit | (z == 0), 1, np.abs(z))
     longest = np.where(density.bounded & ~density.shifted, LONGEST_U, np.inf)
-    refit = generator and partial(density.reshifted, generator=generator)
+    refit = None if like else density.reshifted
     return Summit(climbed(density, z, widths, NEAR_TOP, longest, refit=refit), density.bounded)
 
 

@@ -53,6 +53,7 @@ OPERATIONS.update(
     columns=Operation(lambda a, span: a[..., span], None),
     joined=Operation(lambda *parts: np.concatenate(parts, axis=-1), None),
     product=Operation(np.dot, None),
+    transposed=Operation(np.transpose, None),
     dot=Operation(lambda a, b: np.vecdot(a, b)[..., None], None, careful=_careful_dot),
     scatter=Operation(_scatter, None),
     placed=Operation(_placed, None),
@@ -124,7 +125,7 @@ class Graph:
     def total(self, node: Node, width: int) -> Node:
         """The sum of so many numbers, which `node` may hold as one."""
         if self.width(node) == 1:
-            return node * width
+            return node * width if width > 1 else node
         return call("product", node, self.kept(np.ones((width, 1))))
 
     def gradient(self, root: Node, inputs: Sequence[Node]) -> list[Node]:
@@ -194,8 +195,8 @@ class Graph:
         if node.op == "bins":
             spread = self.take(each, np.repeat(np.arange(len(held)), held.shape[1]))
             return chain(spread, self.kept(held.ravel())), held.size
-        matrix = {"mix": held, "product": held.T}[node.op]
-        return call("product", each, self.kept(matrix)), matrix.shape[1]
+        matrix = {"mix": other, "product": call("transposed", other)}[node.op]
+        return call("product", each, matrix), self.width(matrix)
 
     def _times(self, adjoint: Adjoint, partial: Node, width: int, into: int) -> Adjoint:
         """Summed over the data, if they all share the argument that it goes `into`."""
