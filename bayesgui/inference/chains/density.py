@@ -124,7 +124,9 @@ class Density:
                 slight = np.abs(leaning) * earlier[:, None] / NUDGE * np.sqrt(information) < SLIGHT
                 leaning[slight | ~np.isfinite(leaning)] = 0
                 self._shift |= {f"#leaning {k}": leaning, f"#origin {k}": u[0, : span.start].copy()}
-            lean = (u[some, : span.start] - self._shift[f"#origin {k}"]) @ self._shift[f"#leaning {k}"]
+            lean = (u[some, : span.start] - self._shift[f"#origin {k}"]) @ self._shift[
+                f"#leaning {k}"
+            ]
             offset = np.nan_to_num(pull / information, posinf=0, neginf=0)
             self._shift[f"#estimate {k}"] = _average(u[some, span] - lean) + offset
             self._shift[f"#information {k}"] = information
@@ -135,7 +137,7 @@ class Density:
         return self.with_scores(z, scores)
 
     def _curvature(self, z: Array, span: slice, steps: Array) -> tuple[Array, Array]:
-        """The mean pull on each element, and its precision. Elements far apart are nudged as one."""
+        """The mean pull on each element, and its precision. Elements far apart share a nudge."""
         size = steps.shape[1]
         probes = min(size, PROBES)
         own = np.arange(size) % probes
@@ -147,7 +149,7 @@ class Density:
         return _average(found[:, 0]), np.maximum(_average(sharpness), 0)
 
     def _leaning(self, z: Array, span: slice, steps: Array) -> Array:
-        """(earlier, size): how the pull on each element changes with each u before, its own held."""
+        """(earlier, size): the change in each pull with each earlier u, all others being held."""
         nudges = np.zeros((1 + steps.size, z.shape[1]))
         nudges[1:, : steps.size] = np.diag(steps)
         z = z.repeat(len(nudges), axis=0)
@@ -183,7 +185,7 @@ class Density:
     def _built(
         self, nudges: list[Node], from_scores: bool = False
     ) -> tuple[Node, list[Node], list[_Shifted]]:
-        """The log density, the values and their parts. A nudge moves u for all but its own prior."""
+        """The log density, the values and their parts. A group's own prior sees no nudge."""
         values: dict[Node, Node] = {}
         priors, parts, earlier = ZERO, [], list[Node]()
         for k, (group, z, nudge) in enumerate(zip(self._groups, self._z, nudges, strict=True)):

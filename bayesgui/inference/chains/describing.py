@@ -47,8 +47,8 @@ class Describer:
         self._rays = Rays(self._space, density, summit)
         self._moments = self._rays.parameter_moments()
         singles = [block.name for block in problem.blocks if not block.per][:LEADING]
-        chosen = wanted if 0 < len(self._wanted) <= LEADING else ()
-        self.leading = [n for n in {*singles, *chosen, *problem.derived} if n in self._wanted]
+        chosen = self._wanted if len(self._wanted) <= LEADING else ()
+        self.leading = [n for n in self._wanted if n in (*singles, *chosen, *problem.derived)]
 
     def refuse_if_improper(self) -> None:
         top, layout = self._summit.top, self._density.layout

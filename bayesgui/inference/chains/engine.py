@@ -62,7 +62,9 @@ def by_chains(
     budget, most = chains.budget * max(aim / WANTED, 1), 0.0
     for done in record.filled(aim, budget):
         if picture:
-            picture = picture if most else describer.picture(record.values, record.diagnosed[1].min())
+            picture = (
+                picture if most else describer.picture(record.values, record.diagnosed[1].min())
+            )
             most = max(most, done)
             yield replace(picture, progress=FIRST_LOOK + WARMING + DRAWING * most)
     result, length = describer.result(record), record.length

@@ -24,7 +24,7 @@ _OWN = symbol("#own")
 
 @dataclass(frozen=True, eq=False)
 class Group:
-    """A hierarchical `block` and any like it, or all the parameters with one form of prior and of bounds."""
+    """A hierarchical `block` and any like it, or all with one form of prior and of bounds."""
 
     span: slice  # of a point, whose columns run group by group
     node: Node
@@ -84,9 +84,13 @@ class Layout:
     def plain(self) -> "Compiled":
         """The log posterior in the parameters themselves."""
         priors = (self.graph.total(group.log_prior, group.size) for group in self.groups)
-        return self.compiled(sum(priors, self.likelihood + self.jeffreys))
+        return self._compiled(sum(priors, self.likelihood + self.jeffreys))
 
-    def compiled(self, root: Node) -> "Compiled":
+    @cached_property
+    def data_alone(self) -> "Compiled":
+        return self._compiled(self.likelihood)
+
+    def _compiled(self, root: Node) -> "Compiled":
         inputs = [group.node for group in self.groups]
         return Compiled(self, [root, *self.graph.gradient(root, inputs)], inputs)
 

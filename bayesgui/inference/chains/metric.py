@@ -25,7 +25,9 @@ class Gaussian:
             self._scale = self._scale * np.sqrt(usual)
             values, vectors = values[kept] / usual, vectors[:, kept]
         self._vectors, self._roots = vectors, np.sqrt(values)
-        self.log_volume = np.log(self._scale).sum() + np.log(self._roots).sum() + d * LOG_ROOT_TWO_PI
+        self.log_volume = (
+            np.log(self._scale).sum() + np.log(self._roots).sum() + d * LOG_ROOT_TWO_PI
+        )
         self._left = vectors * (self._roots - (not self._is_dense))
         self._right = vectors.T * self._scale
         if self._is_dense:

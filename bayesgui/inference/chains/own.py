@@ -15,7 +15,7 @@ HALVINGS, STEP = 30, 1e-3  # and the step for the curvature, in those widths
 def own_estimates(result: Result, block: Block) -> tuple[Array, Array]:
     """No two elements share a row, so all of them are fitted at once."""
     layout, peak = Layout(result.target), result.peak
-    likelihood, columns = layout.compiled(layout.likelihood), np.argsort(layout.order)[block.span]
+    likelihood, columns = layout.data_alone, np.argsort(layout.order)[block.span]
     found = [result.marginals.get(name) for name in peak.names]
     centre = np.array([each.quantile(0.5) if each else np.nan for each in found])
     widths = np.array([each.width if each else np.nan for each in found])

@@ -35,15 +35,11 @@ class Rays(Tails):
         spreads = np.flatnonzero(logarithmic[:, 0] & (signs > 0))[:MOST_PAIRED]
         flat = np.array([v.prior.kind == "flat" for v in problem.variables])[layout.order]
         for k in np.flatnonzero(flat & ~density.bounded)[: MOST_PAIRED * bool(spreads.size)]:
-            far = points[spreads].reshape(-1, z.size)
-            steps = np.outer(np.tile(RADII, spreads.size) * widths[k], np.arange(z.size) == k)
-            bend = density(far)[1][:, k] - density(far + steps)[1][:, k]
-            growth = np.sqrt(steps[:, k] / bend).reshape(-1, len(RADII)) / widths[k]
-            # It matters only while it keeps pace with the spread.
-            growth = np.where(np.isfinite(growth) & (growth > np.sqrt(RADII)), growth, 1)
-            growth = np.minimum(growth, RADII)
-            self._level[spreads] += np.log(growth)
-            points[spreads, :, k] += (growth - 1) * widths[k]
+            far, step = points[spreads, 0], (np.arange(z.size) == k) * widths[k] * RADII[0]
+            bend = density(far)[1][:, k] - density(far + step)[1][:, k]
+            keeps_pace = spreads[np.abs(bend) * widths[k] < 1]
+            self._level[keeps_pace] += np.log(RADII)
+            points[keeps_pace, :, k] += widths[k] * np.array(RADII)
         points = points.reshape(-1, z.size)
         self._level[self._level == np.inf] = -np.inf  # a value rounded on to a pole
         outward = np.isinf(np.where(signs > 0, layout.high[axes], layout.low[axes]))[:, None]

@@ -7,8 +7,8 @@ import numpy as np
 
 from bayesgui.inference.chains.diagnostics import diagnosed
 from bayesgui.inference.chains.sampler import CHAINS, DIVERGING, Chains
-from bayesgui.inference.sampling.sampler import NEEDED
 from bayesgui.inference.chains.verdict import AGREED
+from bayesgui.inference.sampling.sampler import NEEDED
 from bayesgui.model.formula.expression import Array
 
 SHORTEST, FEWEST_MORE = 64, 8  # draws from each chain

@@ -97,7 +97,9 @@ class Chains:
         count, here = len(self._summits), self._nearest(self.state.z)
         there, rows = self.generator.integers(count, size=CHAINS), np.arange(CHAINS)
         gaussians = [summit.gaussian for summit in self._summits]
-        white = np.array([each.whitened(self.state.z - each.mean) for each in gaussians])[here, rows]
+        white = np.array([each.whitened(self.state.z - each.mean) for each in gaussians])[
+            here, rows
+        ]
         z = np.array([each.mean + each.coloured(white) for each in gaussians])[there, rows]
         tried, volumes = State(z, *self.density(z)), np.array([g.log_volume for g in gaussians])
         gain = tried.height + volumes[there] - self.state.height - volumes[here]

@@ -5,7 +5,7 @@ from functools import cached_property
 
 import numpy as np
 
-from bayesgui.inference.chains.climbing import Top, climbed, definite, roughly_climbed
+from bayesgui.inference.chains.climbing import Top, climbed, curvature, definite, roughly_climbed
 from bayesgui.inference.chains.density import Density
 from bayesgui.inference.chains.metric import Gaussian
 from bayesgui.inference.coordinates import LARGEST_LOG, TOO_SHARP, WIDEST_U
@@ -110,14 +110,21 @@ def peak_at(density: Density, summit: Summit) -> Peak:
     point, precision = layout.named(point), layout.named(layout.named(precision).T)
     sharp = precision.diagonal()
     sd = np.where((sharp > 0) & (sharp < CUSP), sharp, np.nan) ** -0.5
+    covariance, fitted = inverse(precision) if np.isfinite(sd).all() else None, None
+    if density.shifted.any():
+        widths = np.nan_to_num(sd, nan=1)[layout.order]
+        seen = curvature(layout.data_alone, values[0], widths, high)[2]
+        whole = covariance is not None
+        fitted = float((layout.named(layout.named(seen).T) * covariance).sum()) if whole else z.size
     return Peak(
         target.names,
         np.where(at_low, target.low, np.where(at_high, target.high, point)),
         height,
         target.log_likelihood(point),
-        inverse(precision) if np.isfinite(sd).all() else None,
+        covariance,
         sd,
         tuple(name for name, hit in zip(target.names, at_low | at_high, strict=True) if hit),
+        fitted,
     )
 
 

@@ -26,6 +26,7 @@ class Peak:
     covariance: Array | None
     conditional_sd: Array
     on_bound: tuple[str, ...]
+    fitted: float | None = None  # in a hierarchy, how many parameters' worth the data decide
 
     @property
     def marginal_sd(self) -> Array:

@@ -1,6 +1,7 @@
 """The reasons to read a result with care, in plain words."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
+from dataclasses import replace
 
 from bayesgui.inference.bounds.edges import cutting_bounds
 from bayesgui.inference.coordinates import Space
@@ -19,6 +20,7 @@ from bayesgui.model.formula.symbols import symbol_of
 from bayesgui.model.sections import Parameter
 
 PILED = 0.05  # in widths: a mode this near a guessed bound is piled on it
+MOST_NAMED = 6  # parameters in one doubt
 FILLED = 0.7  # of a guessed range: a 95% interval this long measures nothing
 
 NOT_RESOLVED = Doubt(
@@ -94,12 +96,12 @@ def mass_doubts(
     ]
     # A systematic whose own prior peaks at zero, as an empty sideband's does, belongs there.
     excused = loose + [n for n, each in marginals.items() if is_systematic(start, n, each)]
-    yield from (doubt for doubt in start.doubts if doubt.about not in excused)
-    yield from _cut_off(start, marginals, loose)
+    yield from _gathered(doubt for doubt in start.doubts if doubt.about not in excused)
+    yield from _gathered(_cut_off(start, marginals, loose))
     if loose:
         yield Doubt(
             "unmeasured",
-            f"These data do not measure {' or '.join(map(symbol_of, loose))} within the guessed "
+            f"These data do not measure {_listed(loose, 'or')} within the guessed "
             "bounds, so those shape the result. Fix what you know, or type bounds of your own.",
         )
     found = symmetries(start.target, start.peak.point, marginals)
@@ -138,6 +140,23 @@ def part_doubts(
     ]
     yield from _cut_off(part, free, loose)
     yield from _several_modes(part.peak.names, free, Symmetries(), loose)
+
+
+def _listed(names: list[str], word: str) -> str:
+    shown = names if len(names) <= MOST_NAMED else names[: MOST_NAMED - 1]
+    rest = [f"{len(names) - len(shown)} others"] * (len(shown) < len(names))
+    return f" {word} ".join([*map(symbol_of, shown), *rest])
+
+
+def _gathered(doubts: Iterable[Doubt]) -> Iterator[Doubt]:
+    """One of a kind for each vector."""
+    alike: dict[object, list[Doubt]] = {}
+    for doubt in doubts:
+        vector = written_name(doubt.about)
+        alike.setdefault(doubt if vector == doubt.about else (doubt.kind, vector), []).append(doubt)
+    for first, *rest in alike.values():
+        more = f" The same holds for {len(rest)} more of {symbol_of(written_name(first.about))}."
+        yield replace(first, text=first.text + more) if rest else first
 
 
 def _cut_off(
@@ -179,7 +198,7 @@ def _several_modes(
     several = [n for n, each in marginals.items() if len(each.modes) > 1]
     if several := [n for n in several if n not in explained and n not in loose]:
         sentences.append(
-            f"The posterior for {' and '.join(map(symbol_of, several))} has several modes, "
+            f"The posterior for {_listed(several, 'and')} has several modes, "
             "which no single estimate and error bar can describe."
         )
     if sentences:

@@ -33,7 +33,8 @@ def goodness(result: Result, term: Term | None = None) -> Goodness | None:
     """
     problem = result.target.problem
     points = sum(each.measured for each in problem.terms)
-    used = len(problem.names) - len(result.peak.on_bound)
+    peak = result.peak
+    used = len(problem.names) - len(peak.on_bound) if peak.fitted is None else peak.fitted
     if points < used + 2:
         return None
     testable = (
@@ -45,7 +46,7 @@ def goodness(result: Result, term: Term | None = None) -> Goodness | None:
     if not chosen:
         return None
     # Fitting takes away about one datum's worth for each parameter.
-    left = 1 - (used - _set_by_priors(result)) / points
+    left = 1 - (used - _set_by_priors(result) if peak.fitted is None else used) / points
     left = left if term is None or term in problem.terms else 1
     statistic = sum(each.statistic for each in chosen)
     expected = left * sum(each.mean for each in chosen)

@@ -21,8 +21,18 @@ SHOULDER, FLOOR = 1 / 3, 1 / 10  # of a hump's top: the density at its width, an
 Box = tuple[Array, Array]
 
 
-def hump_boxes(points: Array, weights: Array, effective: float) -> list[Box]:
-    """points: (P, d), worth `effective` independent draws. The weights sum to 1."""
+def hump_boxes(
+    points: Array, weights: Array, effective: float, along: list[int] | None = None
+) -> list[Box]:
+    """points: (P, d), worth `effective` independent draws. The weights sum to 1.
+
+    Only the columns `along` are cut, if they are given.
+    """
+    if along is not None:
+        found = hump_boxes(points[:, along], weights, effective)
+        whole = np.zeros((len(found), 2, points.shape[1])) + np.array([[-np.inf], [np.inf]])
+        whole[..., along] = np.reshape(found, (len(found), 2, len(along)))
+        return [(low, high) for low, high in whole]
     d, weights = points.shape[1], np.minimum(weights, HEAVIEST / effective)
     pending, boxes = [(points, weights, np.full(d, -np.inf), np.full(d, np.inf))], []
     while pending:

@@ -6,6 +6,7 @@ from typing import Any
 
 import numpy as np
 
+from bayesgui.inference.chains.posterior import ChainPosterior
 from bayesgui.inference.posterior import MonteCarlo
 from bayesgui.inference.result import Result
 from bayesgui.inference.sampling.density import sampled_distribution
@@ -30,6 +31,7 @@ STANDS_OUT = 0.1  # of the probability in no mode: a mode with less is counted w
 MANY, CROWDED, UNUSUAL = 8, 6, 3
 APART = 3  # sds between two modes' means, at which a parameter tells them apart
 TRIED, CLIMB_STEPS = 64, 50  # for a mode's best point: draws to start from the best of, and steps
+MOST_CUT, SOME_CUT = 30, 8  # parameters: humps are looked for along all, or beyond that along some
 SPREAD = 32768  # draws that stand for a part of a mesh
 
 
@@ -113,13 +115,21 @@ class Modes:
         self.symmetries = symmetries(result.target, result.peak.point, result.marginals, even)
         self.folded = self.symmetries.fold(self.points)
         if noise := result.monte_carlo:
-            boxes = hump_boxes(self.folded, self.weights, noise.effective_draws)
+            boxes = hump_boxes(self.folded, self.weights, noise.effective_draws, self._cut_along())
         else:
             even = self.symmetries.fold(even)
             boxes = hump_boxes(even, np.full(SURVEYED, 1 / SURVEYED), SURVEYED)
         found = [Mode(self, box, self.weights * within(self.folded, box)) for box in boxes]
         found = sorted((m for m in found if m.probability >= LEAST), key=lambda m: -m.probability)
         self.listed = _outstanding(found)
+
+    def _cut_along(self) -> list[int] | None:
+        """Among a great many parameters, a few of those that have several modes."""
+        names, marginals = self.whole.peak.names, self.whole.marginals
+        if len(names) <= MOST_CUT:
+            return None
+        several = [k for k, n in enumerate(names) if n in marginals and marginals[n].modes[1:]]
+        return sorted(several, key=lambda k: "[" in names[k])[:SOME_CUT] or [0]
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -153,7 +163,11 @@ class Mode:
     @np.errstate(all="ignore")
     def peak(self) -> Peak:
         whole, peak = self._modes.whole, self._modes.whole.peak
-        if not self._holds(peak.point[None])[0]:
+        if self._holds(peak.point[None])[0]:
+            return _folded_peak(peak, self._modes.symmetries)
+        if isinstance(whole.posterior, ChainPosterior):
+            peak = whole.posterior.peak_from(self._modes.points[self._chosen()])
+        else:
             target, starts = whole.target, self._modes.points[self._chosen()]
             start = starts[[target.log_density(starts).argmax()]]
             top, state = ascend(target.expand, start, target.inside, steps=CLIMB_STEPS)
@@ -197,7 +211,7 @@ class Mode:
         return replace(part, doubts=tuple(doubts), log_norms={} if rank else whole.log_norms)
 
     def to_dict(self) -> dict[str, Any]:
-        peak = self.peak.to_dict()
+        peak = self.peak.to_dict(paired=())
         return {
             "probability": round(self.probability, 4),
             "error": float(f"{self.error:.2g}"),

@@ -16,6 +16,8 @@ from bayesgui.model.formula.expression import ZERO, Array, derivative, names_in
 NEAR_TOP = 0.2  # in log density: how nearly a conditional's maximum is found
 WIDEST, WIDEST_BOUNDED = 30, 1.5  # its first width, at most: in the marginal's, or in u
 DEPTH = 1e-4  # the mass that it may leave out, relative to the smallest tail
+# A grid reaches sinh of this many widths, and closes in on what lies within that depth of the top.
+GRID_REACH, GRID_DEPTH, GRID_POINTS, ZOOMS = 5, 12, 241, 2
 SEARCHED, VISIBLE = 4, 0.02  # a likelihood is looked for this many ranges out, above this height
 MARGIN = 0.1  # of the range, shown beyond a bound
 POLE_FALL = 0.2  # a greater fall in the log, over a curve's three highest points, marks a pole
@@ -26,6 +28,8 @@ POLE_HEIGHT = 3  # in the log, above the top of the plot, at which it is cut
 def conditionals(result: Result, indices: list[int], point: Array) -> list[Distribution | None]:
     """Each one's distribution with the others held at `point`; None if that is impossible."""
     assert result.posterior is not None
+    if result.method == "chains":
+        return [_on_a_grid(result, index, point) for index in indices]
     space, peak = result.posterior.space, result.peak
     low, high = result.target.inside
     held = space.locate(np.clip(point, low, high)[None])[0]
@@ -51,6 +55,30 @@ def conditionals(result: Result, indices: list[int], point: Array) -> list[Distr
         except InputError:  # too sharp to compute
             found.append(None)
     return found
+
+
+def _on_a_grid(result: Result, index: int, point: Array) -> Distribution | None:
+    """A conditional from values of the density alone, where there are too many for derivatives."""
+    target, overall = result.target, result.marginals[result.peak.names[index]]
+    low, high = (each[index] for each in target.inside)
+    ladder = np.sinh(np.linspace(-GRID_REACH, GRID_REACH, GRID_POINTS))
+    x = np.unique((overall.quantile(0.5) + overall.width * ladder).clip(low, high))
+    for zoom in range(ZOOMS + 1):
+        logs = target.coupled(_line(point, index, x)) + target.log_prior(index, x)
+        if not np.isfinite(logs.max()):
+            return None
+        if zoom < ZOOMS:
+            masses = logs + np.log(np.gradient(x))
+            seen = np.flatnonzero(masses > masses.max() - GRID_DEPTH)
+            x = np.linspace(x[max(seen[0] - 1, 0)], x[min(seen[-1] + 1, x.size - 1)], GRID_POINTS)
+    density = np.exp(logs - logs.max())
+    below = np.append(0, (np.diff(x) * (density[1:] + density[:-1]) / 2).cumsum())
+    if not below[-1] > 0:
+        return None
+    density /= below[-1]
+    mean = float(np.trapezoid(x * density, x))
+    sd = float(np.sqrt(np.trapezoid((x - mean) ** 2 * density, x)))
+    return Distribution(x, density, below / below[-1], mean, sd, overall.bounds)
 
 
 @np.errstate(all="ignore")
