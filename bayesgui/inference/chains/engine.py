@@ -15,7 +15,7 @@ from bayesgui.inference.chains.sampler import CHAINS, Chains
 from bayesgui.inference.chains.summits import all_summits, first_summit
 from bayesgui.inference.norms import log_norms
 from bayesgui.inference.result import Result
-from bayesgui.inference.sampling.engine import POLISHING, shortfall
+from bayesgui.inference.sampling.engine import shortfall
 from bayesgui.inference.summaries.limit_kind import limit_kind
 from bayesgui.inference.target import Target
 from bayesgui.model.formula.expression import Array, names_in
@@ -24,7 +24,7 @@ WANTED = 10_000  # effective draws of the worst parameter
 FIRST_DRAWS = 16 * CHAINS  # from the quadratic approximation, for the first picture
 # Shares of the budget that may go on a limit, and on one that is only a population's spread.
 POLISH, SPREAD_POLISH = 0.3, 0.03
-FIRST_LOOK, WARMING, DRAWING = 0.05, 0.25, 0.6  # shares of the progress shown
+FIRST_LOOK, WARMING, DRAWING, POLISHING = 0.05, 0.25, 0.6, 0.95  # of the progress shown
 
 
 def by_chains(
