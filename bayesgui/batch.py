@@ -17,7 +17,7 @@ from bayesgui.inference.summaries.elements import vectors_in
 from bayesgui.model.errors import ImproperPosteriorError, InputError
 from bayesgui.model.project import Project
 from bayesgui.model.sections import Data
-from bayesgui.report.outline import MOST_AT_PEAK, scalars, vectors
+from bayesgui.report.outline import MOST_AT_PEAK, outline
 from bayesgui.report.rounding import end_errors
 from bayesgui.report.sheet import Sheet
 from bayesgui.report.statement import quoted_interval
@@ -80,7 +80,7 @@ def outcomes(project: Project, dataset: str, files: Sequence[str]) -> Iterator[O
 
 def batch_sheet(project: Project, done: Sequence[Outcome]) -> Sheet:
     quantities = [f"{name}_{key}" for name in _singles(project) for key in COLUMNS]
-    quantities += [f"{name}_{key}" for name in vectors(project) for key in VECTOR_COLUMNS]
+    quantities += [f"{name}_{key}" for name in outline(project).vectors for key in VECTOR_COLUMNS]
     header = ("file", "points", "level", *quantities, "log_evidence", "doubts", "error")
     blank = ("",) * (len(header) - 2)
     return Sheet(header, tuple((each.file, *(each.cells or blank), each.error) for each in done))
@@ -88,8 +88,8 @@ def batch_sheet(project: Project, done: Sequence[Outcome]) -> Sheet:
 
 def _singles(project: Project) -> list[str]:
     """A small project's columns are in the order in which it is written."""
-    small = len(project.free) <= MOST_AT_PEAK and not vectors(project)
-    return project.quantities if small else scalars(project)
+    small = len(project.free) <= MOST_AT_PEAK and not outline(project).vectors
+    return project.quantities if small else outline(project).scalars
 
 
 def _unit_of_x(data: Data) -> str:

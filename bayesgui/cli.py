@@ -28,7 +28,7 @@ from bayesgui.report.limits import expected_text, limit_rows, limits_sheet, sent
 from bayesgui.report.markup import SUFFIXES, table_text
 from bayesgui.report.numbers import read_level, read_number
 from bayesgui.report.odds import odds_text
-from bayesgui.report.outline import MOST_AT_PEAK, free_scalars
+from bayesgui.report.outline import MOST_AT_PEAK, outline
 from bayesgui.report.rivals import rivals_table_text, rivals_text
 from bayesgui.report.text import result_text, robustness_text
 from bayesgui.studies.odds import odds
@@ -189,7 +189,7 @@ def _lessons(options: argparse.Namespace) -> None:
 
 
 def _free_name(project: Project, name: str) -> str:
-    if name not in (names := free_scalars(project)):
+    if name not in (names := outline(project).free_scalars):
         what = "a single" if written_name(name) in project.free else "a"
         hint = f" Use one of {', '.join(names[:MOST_AT_PEAK])}." * bool(names)
         raise InputError(f"'{name}' is not {what} free parameter.{hint}", "--odds")

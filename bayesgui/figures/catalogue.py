@@ -25,7 +25,7 @@ from bayesgui.model.counting import counting_of
 from bayesgui.model.errors import InputError, suggestion
 from bayesgui.model.project import Project
 from bayesgui.report.modes import mode_title
-from bayesgui.report.outline import flat_parameters, free_scalars
+from bayesgui.report.outline import outline
 from bayesgui.studies.scan import scannable
 
 
@@ -52,7 +52,7 @@ def _has_many_data(project: Project) -> bool:
 
 
 def _has_scalar(project: Project) -> bool:
-    return bool(free_scalars(project))
+    return bool(outline(project).free_scalars)
 
 
 def _without_model(
@@ -101,7 +101,7 @@ PAGES = {
         "Corner",
         "Every pair, and their correlations",
         corner_page,
-        applies=lambda p: len(flat_parameters(p)) > 2,
+        applies=lambda p: len(outline(p).parameters) > 2,
         by_mode=True,
     ),
     "odds": Page(

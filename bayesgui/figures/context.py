@@ -17,7 +17,7 @@ from bayesgui.model.formula.symbols import symbol_of
 from bayesgui.model.problem import term_of
 from bayesgui.model.project import Project
 from bayesgui.model.terms.term import Term
-from bayesgui.report.outline import flat_parameters, flat_quantities, free_scalars
+from bayesgui.report.outline import outline
 from bayesgui.report.statement import parameter_named, unit_of
 
 Refusal = InputError | ImproperPosteriorError
@@ -209,18 +209,18 @@ def padded(span: Span, below: bool = True, above: bool = True, share: float = 0.
 
 def pair_of(project: Project) -> tuple[str, str]:
     """The parameters of the joint plot. Needs two that are free."""
-    free = flat_parameters(project)
+    free = outline(project).parameters
     first, second, *_ = dict.fromkeys([name for name in project.view.pair if name in free] + free)
     return first, second
 
 
 def quantity_of(project: Project) -> str:
-    return _chosen(project, flat_quantities(project))
+    return _chosen(project, outline(project).quantities)
 
 
 def parameter_of(project: Project) -> str:
     """The chosen quantity if it is a free scalar, else the first of those."""
-    return _chosen(project, free_scalars(project))
+    return _chosen(project, outline(project).free_scalars)
 
 
 def _chosen(project: Project, names: list[str]) -> str:

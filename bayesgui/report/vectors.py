@@ -6,7 +6,7 @@ from bayesgui.inference.result import Result
 from bayesgui.inference.summaries.elements import Elements, Vector, vectors_in
 from bayesgui.model.formula.symbols import symbol_of
 from bayesgui.report.numbers import last_place, pattern, rounded
-from bayesgui.report.outline import MOST_SPELT_OUT, by_importance
+from bayesgui.report.outline import MOST_SPELT_OUT, outline
 from bayesgui.report.statement import unit_of
 
 
@@ -17,12 +17,7 @@ def long_vectors(result: Result) -> list[Vector]:
 
 def listed(result: Result) -> list[str]:
     """Every quantity that has a marginal, those that matter first."""
-    problem, known = result.target.problem, set(result.marginals)
-    elements = [name for each in vectors_in(problem) for name in each.names]
-    singles = by_importance(
-        result.project, [name for name in result.project.quantities if name in known]
-    )
-    return singles + [name for name in elements if name in known]
+    return [name for name in outline(result.project).quantities if name in result.marginals]
 
 
 def spelt_out(result: Result) -> list[str]:

@@ -13,7 +13,7 @@ from bayesgui.inference.summaries.distribution import Distribution, Span
 from bayesgui.inference.summaries.doubts import NOT_SAMPLED
 from bayesgui.model.errors import InputError
 from bayesgui.model.formula.symbols import symbol_of
-from bayesgui.report.outline import MOST_AT_PEAK, flat_parameters
+from bayesgui.report.outline import MOST_AT_PEAK, outline
 from bayesgui.report.sheet import Sheet
 from bayesgui.report.statement import quoted_interval, statement
 from bayesgui.report.tables import interval_heading
@@ -104,7 +104,7 @@ def _side_by_side(context: ViewContext, results: dict[str, Result]) -> Figure:
         ends = [end for result in results.values() for end in result.marginals[name].extent()]
         return context.axis(name, extent=(min(ends), max(ends)))
 
-    paired = len(flat_parameters(context.project)) > 1 and all(
+    paired = len(outline(context.project).parameters) > 1 and all(
         set(context.pair) <= set(r.peak.names) for r in results.values()
     )
     axes = [shared(name) for name in (context.pair if paired else [context.quantity])]

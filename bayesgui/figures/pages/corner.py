@@ -11,7 +11,7 @@ from bayesgui.figures.plots.marginal import marginal_plot
 from bayesgui.inference.summaries.joint import correlations_among
 from bayesgui.model.project import Project
 from bayesgui.report.numbers import rounded
-from bayesgui.report.outline import flat_parameters, free_scalars
+from bayesgui.report.outline import outline
 
 _BLANK = Axis("", (0, 1), ticks=False)
 LEAST_SHOWN, USUALLY_SHOWN, MOST_SHOWN = 2, 6, 16
@@ -20,11 +20,11 @@ _WITH_ELEMENTS = 4  # so few scalars leave room for elements of a vector
 
 def corner_of(project: Project) -> list[str]:
     """Those that were chosen; or all, if they fit; or else those that matter most."""
-    every = flat_parameters(project)
+    every = outline(project).parameters
     chosen = [name for name in dict.fromkeys(project.view.corner) if name in every]
     if len(chosen) >= LEAST_SHOWN:
         return chosen[:MOST_SHOWN]
-    count = len(free_scalars(project))
+    count = len(outline(project).free_scalars)
     if count == len(every) <= MOST_SHOWN:
         return project.free
     if len(every) <= USUALLY_SHOWN:

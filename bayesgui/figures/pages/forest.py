@@ -18,7 +18,7 @@ from bayesgui.model.formula.parser import written_name
 from bayesgui.model.formula.symbols import symbol_of
 from bayesgui.model.project import Project
 from bayesgui.report.numbers import last_place, pattern, percent
-from bayesgui.report.outline import nuisances, vectors
+from bayesgui.report.outline import outline
 from bayesgui.report.statement import statement
 from bayesgui.report.vectors import group_word
 
@@ -42,13 +42,13 @@ class _Forest:
 
 
 def forests(project: Project) -> list[str]:
-    return [*vectors(project), *[PULLS] * bool(nuisances(project))]
+    return [*outline(project).vectors, *[PULLS] * bool(outline(project).nuisances)]
 
 
 def forest_of(project: Project) -> str:
     """That which is chosen, or one of whose rows is; or else the first."""
     names, chosen = forests(project), written_name(project.view.quantity)
-    chosen = PULLS if chosen in nuisances(project) else chosen
+    chosen = PULLS if chosen in outline(project).nuisances else chosen
     return chosen if chosen in names else next(iter(names), "")
 
 
@@ -89,7 +89,7 @@ def forest_page(context: ViewContext) -> Iterator[Figure]:
 def _gathered(context: ViewContext, name: str) -> _Forest:
     elements = Elements(context.result)
     if name == PULLS:
-        names = nuisances(context.project)
+        names = outline(context.project).nuisances
         pulls, prior = elements.pulls(names)
         return _Forest(names, [*map(symbol_of, names)], "parameter", pulls, None, prior, True)
     vector = next(each for each in vectors_in(context.result.target.problem) if each.name == name)

@@ -11,7 +11,7 @@ from bayesgui.model.formula.symbols import symbol_of
 from bayesgui.model.project import Project
 from bayesgui.model.sections import Algorithm
 from bayesgui.report.numbers import last_place, rounded, significant
-from bayesgui.report.outline import MOST_AT_PEAK, vectors
+from bayesgui.report.outline import MOST_AT_PEAK, outline
 from bayesgui.report.sheet import Sheet
 from bayesgui.teaching.algorithms.catalogue import ALGORITHMS, start_of
 from bayesgui.teaching.algorithms.searches import search_box
@@ -42,7 +42,7 @@ class Demonstration:
 
 def can_demonstrate(project: Project) -> bool:
     """The algorithms are toys, for a few scalars and a posterior that has a maximum."""
-    plain = not (vectors(project) or project.hyperparameters)
+    plain = not (outline(project).vectors or outline(project).population)
     return plain and 1 < len(project.free) <= MOST_AT_PEAK
 
 

@@ -32,7 +32,7 @@ class Groups:
     def x(self) -> Array:
         """A few rows that share a label stand side by side."""
         if self.places.size > AS_POINTS:
-            return self.places.astype(float) + 1
+            return np.asarray(self.places + 1, dtype=float)
         earlier = np.tril(self.places[:, None] == self.places, -1).sum(axis=1)
         return np.asarray(self.places + 1 - _FILLED / 2 + (2 * earlier + 1) * self.half_widths)
 

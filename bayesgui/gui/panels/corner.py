@@ -11,7 +11,7 @@ from bayesgui.gui.widgets.fields import squeezable
 from bayesgui.gui.widgets.form import Form
 from bayesgui.model.formula.symbols import symbol_of
 from bayesgui.model.project import Project
-from bayesgui.report.outline import flat_parameters
+from bayesgui.report.outline import outline
 
 _IN_A_ROW = 3
 
@@ -19,7 +19,7 @@ _IN_A_ROW = 3
 def has_choice(project: Project) -> bool:
     if page_name(project) != "corner":
         return False
-    return bool(project.view.corner) or len(flat_parameters(project)) > USUALLY_SHOWN
+    return bool(project.view.corner) or len(outline(project).parameters) > USUALLY_SHOWN
 
 
 class CornerPanel(Form):
@@ -63,7 +63,9 @@ def _shown(project: Project) -> list[str]:
 
 def _others(project: Project) -> dict[str, str]:
     shown = _shown(project)
-    return {n: symbol_of(n) for n in (flat_parameters(project) if shown else ()) if n not in shown}
+    return {
+        n: symbol_of(n) for n in (outline(project).parameters if shown else ()) if n not in shown
+    }
 
 
 def _without(name: str, project: Project) -> Project:

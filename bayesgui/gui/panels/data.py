@@ -28,7 +28,6 @@ from bayesgui.model.laws.catalogue import law_of
 from bayesgui.model.project import Project
 from bayesgui.model.sections import Simulation
 from bayesgui.report.numbers import last_place
-from bayesgui.report.outline import by_importance
 
 
 def _simulation(project: Project) -> Simulation:
@@ -188,7 +187,7 @@ def _is_drawn(result: Result, name: str) -> bool:
 def _true_names(project: Project) -> list[str]:
     """Those that get a slider."""
     names = [name for name in _simulation(project).truth if name in project.parameters]
-    return by_importance(project, names)[:FEW_ROWS] if len(names) > MOST_ROWS else names
+    return names[:FEW_ROWS] if len(names) > MOST_ROWS else names
 
 
 def _add_truth(form: Form, name: str) -> None:

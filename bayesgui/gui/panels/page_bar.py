@@ -15,14 +15,14 @@ from bayesgui.gui.widgets.finder import MOST_LISTED
 from bayesgui.gui.widgets.form import Form, Read, described
 from bayesgui.model.formula.symbols import symbol_of
 from bayesgui.model.project import Project
-from bayesgui.report.outline import flat_parameters, flat_quantities, free_scalars
+from bayesgui.report.outline import outline
 from bayesgui.studies.scan import scannable
 
 PICKER_WIDTH = 62
 # What a page of each kind can be about, and which of those it is about.
 _SUBJECTS: dict[str, tuple[Read[Iterable[str]], Read[str]]] = {
-    "quantity": (flat_quantities, quantity_of),
-    "parameter": (free_scalars, parameter_of),
+    "quantity": (lambda project: outline(project).quantities, quantity_of),
+    "parameter": (lambda project: outline(project).free_scalars, parameter_of),
     "vector": (forests, forest_of),
 }
 
@@ -55,7 +55,8 @@ class PageBar(Form):
         ]
         for picker in pickers:
             self.watch(
-                lambda p: _subject(p) == "pair" and len(flat_parameters(p)) > 2, picker.setVisible
+                lambda p: _subject(p) == "pair" and len(outline(p).parameters) > 2,
+                picker.setVisible,
             )
         quantity = self.choice(
             "Quantity",
@@ -111,13 +112,13 @@ def _subject(project: Project) -> str:
 
 
 def _free(project: Project) -> dict[str, str]:
-    names = flat_parameters(project) if _subject(project) == "pair" else ()
+    names = outline(project).parameters if _subject(project) == "pair" else ()
     return {name: symbol_of(name) for name in names}
 
 
 def _pair_width(project: Project) -> int:
     """A name that is typed needs more room than a symbol."""
-    return PICKER_WIDTH + 30 * (len(flat_parameters(project)) > MOST_LISTED)
+    return PICKER_WIDTH + 30 * (len(outline(project).parameters) > MOST_LISTED)
 
 
 def _quantities(project: Project) -> dict[str, str]:
@@ -126,7 +127,7 @@ def _quantities(project: Project) -> dict[str, str]:
 
 
 def _axis(k: int, project: Project) -> str:
-    return pair_of(project)[k] if len(flat_parameters(project)) > 1 else ""
+    return pair_of(project)[k] if len(outline(project).parameters) > 1 else ""
 
 
 def _with_axis(k: int, project: Project, name: str) -> Project:

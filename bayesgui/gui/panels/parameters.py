@@ -16,7 +16,7 @@ from bayesgui.model.formula.symbols import symbol_of
 from bayesgui.model.project import Project
 from bayesgui.model.sections import Parameter
 from bayesgui.report.numbers import last_place
-from bayesgui.report.outline import scalars, vectors
+from bayesgui.report.outline import outline
 from bayesgui.report.vectors import counted, group_word
 
 VALUE_WIDTH, _PER_WIDTH = 62, 96
@@ -57,9 +57,9 @@ class ParametersPanel(Form):
         names = self._matching(project)
         if not _is_long(project):
             return names
-        ranks = {name: rank for rank, name in enumerate(scalars(project))}
-        sliders = [name for name in names if name in project.fixed][: FEW_ROWS // 2]
-        ranks |= dict.fromkeys([*sliders, *vectors(project)], -1)
+        ranks = {name: rank for rank, name in enumerate(outline(project).scalars)}
+        sliders = [name for name in names if not project.parameters[name].free][: FEW_ROWS // 2]
+        ranks |= dict.fromkeys([*sliders, *outline(project).vectors], -1)
         ranks[self._search.text().strip()] = -2
         # A row that is being typed in stays, whatever that does to the order.
         focus = self.window().focusWidget()
@@ -168,13 +168,13 @@ class ParameterRow(Form):
         super().show_result(result)
 
     def _symbol(self, project: Project) -> str:
-        name, vector = self._name[:20], vectors(project).get(self._name)
+        name, vector = self._name[:20], outline(project).vectors.get(self._name)
         return counted(name, len(vector.labels)) if vector and vector.labels else symbol_of(name)
 
     def _groupings(self, project: Project) -> dict[str, str]:
         """A population has one of each of its parameters."""
         parameter, found = project.parameters[self._name], groupings(project)
-        if found and not parameter.per and self._name in project.hyperparameters:
+        if found and not parameter.per and self._name in outline(project).population:
             return {}
         return {"": "single"} | {per: f"per {group_word(per)}" for per in found if parameter.free}
 

@@ -13,7 +13,7 @@ from bayesgui.model.formula.symbols import symbol_of
 from bayesgui.model.project import Project
 from bayesgui.model.sections import MOST_DRAWS
 from bayesgui.report.numbers import percent, read_level, rounded
-from bayesgui.report.outline import MOST_HEADLINES, nuisances
+from bayesgui.report.outline import MOST_HEADLINES, outline
 from bayesgui.report.statement import INTERVAL_NAMES, statement
 from bayesgui.report.tables import curvature_warning, peak_sheet, peak_tells
 from bayesgui.report.text import method_lines, sampling_note
@@ -104,7 +104,7 @@ def _lines(result: Result, ink: str, muted: str, alert: str) -> list[ReadoutLine
         lines.append(ReadoutLine(said.basis + ("" if said.is_limit else interval), muted))
         limits |= {name} if said.is_limit else set()
     if rest := len(names[MOST_HEADLINES:]):
-        where = "Forest and Intervals" if nuisances(result.project) else "Intervals"
+        where = "Forest and Intervals" if outline(result.project).nuisances else "Intervals"
         lines.append(ReadoutLine(f"and {rest} more, on {where}", muted, above=above))
     for vector in summed:
         what, where = vector_lines(result, vector)

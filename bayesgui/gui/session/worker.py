@@ -1,5 +1,6 @@
 """The thread that computes. One job runs and one waits; a new request replaces the waiting one."""
 
+import math
 import sys
 import threading
 import time
@@ -11,6 +12,8 @@ from bayesgui.inference.control import CancelledError, cancelled_when
 
 # A job that is quicker than this finishes even when superseded, so a drag never goes blank.
 PATIENCE_S = 0.25
+# While the drag goes on, a slow picture is better than none.
+DRAG_PATIENCE_S = 2.0
 
 Job = Callable[[], Iterator[object]]
 
@@ -27,14 +30,15 @@ class Worker(QObject):
         self.latest = 0
         self._waiting: Job | None = None
         self._cancelled = 0
-        self._deadline = 0.0
+        self._began, self._patience = 0.0, PATIENCE_S
         self._closing = False
         self._wake = threading.Condition()
         self._thread = threading.Thread(target=self._serve, name="bayesgui worker", daemon=True)
         self._thread.start()
 
-    def submit(self, job: Job) -> None:
+    def submit(self, job: Job, dragging: bool = False) -> None:
         with self._wake:
+            self._patience = DRAG_PATIENCE_S if dragging else PATIENCE_S
             self.latest += 1
             self._waiting = job
             self._wake.notify()
@@ -60,17 +64,17 @@ class Worker(QObject):
             self._run(job, number)
 
     def _run(self, job: Job, number: int) -> None:
-        self._deadline = time.monotonic() + PATIENCE_S
+        self._began = time.monotonic()
 
         def unwanted() -> bool:
-            superseded = number != self.latest and time.monotonic() > self._deadline
+            superseded = number != self.latest and time.monotonic() > self._began + self._patience
             return self._closing or number <= self._cancelled or superseded
 
         try:
             with cancelled_when(unwanted):
                 for product in job():
                     self.produced.emit(number, product)
-                    self._deadline = 0
+                    self._began = -math.inf
                     if number != self.latest or unwanted():
                         return
         except CancelledError:

@@ -244,7 +244,7 @@ class MainWindow(QMainWindow):
             self.arrival.shown(document.project),
             document.dragging or self.arrival.playing,
         )
-        self._worker.submit(partial(self._builder.displays, shown, moving, self.pinned))
+        self._worker.submit(partial(self._builder.displays, shown, moving, self.pinned), moving)
         if not self._late.isActive():
             self._late.start()
         for form in self.forms:
