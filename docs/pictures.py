@@ -39,9 +39,10 @@ def main() -> None:
         ("newton", example().with_view(algorithm=Algorithm(steps=4)), "joint"),
         ("priors", faint, "priors"),
         ("corner", spectrum, "corner"),
+        ("forest", at_step(find_project("shrinkage"), 4), ""),
         ("ckm", at_step(find_project("ckm"), 1), ""),
     ):
-        size = "18x14cm" if view == "corner" else "18x10cm"
+        size = "18x14cm" if name in ("corner", "forest") else "18x10cm"
         figure(project, view, size, dpi=130).save(DOCS / "pictures" / f"{name}.png")
 
 

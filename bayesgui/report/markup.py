@@ -8,12 +8,11 @@ from bayesgui.inference.result import Result
 from bayesgui.model.errors import InputError
 from bayesgui.model.formula.symbols import SUPERSCRIPTS, symbol_of
 from bayesgui.report.modes import modes_heading, modes_sheet
-from bayesgui.report.outline import MOST_HEADLINES
 from bayesgui.report.sheet import Sheet
 from bayesgui.report.statement import statement, unit_of
 from bayesgui.report.tables import marginals_sheet, peak_sheet
 from bayesgui.report.tex import tex_comment, tex_name, tex_text
-from bayesgui.report.vectors import listed, long_vectors, spelt_out, vector_lines
+from bayesgui.report.vectors import headlined, listed, long_vectors, spelt_out, vector_lines
 
 SUFFIXES = (".md", ".tex", ".csv")
 _PLAIN_DIGITS = {
@@ -88,7 +87,7 @@ def result_html(result: Result) -> str:
     several = f"<p>{modes_heading(modes)}</p>{modes_sheet(modes).html()}" if modes.listed else ""
     title = f"<p><b>{escape(result.project.title)}</b></p>" if result.project.title else ""
     names = spelt_out(result)
-    lines = [statement(result, name).headline for name in names[:MOST_HEADLINES]]
+    lines = [statement(result, name).headline for name in headlined(result)]
     lines += [": ".join(vector_lines(result, vector)) for vector in long_vectors(result)]
     said = "<br>".join(map(escape, lines))
     sheet = results_sheet(result, names) if result.marginals else peak_sheet(result)

@@ -9,7 +9,6 @@ from bayesgui.model.formula.symbols import symbol_of
 from bayesgui.model.project import Project
 from bayesgui.report.modes import modes_blocks
 from bayesgui.report.numbers import last_place, pattern, rounded
-from bayesgui.report.outline import MOST_HEADLINES
 from bayesgui.report.statement import Statement, statement
 from bayesgui.report.tables import (
     curvature_warning,
@@ -18,7 +17,7 @@ from bayesgui.report.tables import (
     peak_tells,
     robustness_sheet,
 )
-from bayesgui.report.vectors import long_vectors, spelt_out, vector_lines
+from bayesgui.report.vectors import headlined, long_vectors, spelt_out, vector_lines
 from bayesgui.studies.robustness import Robustness
 
 APPROXIMATION = "Gaussian approximation, from the curvature at the maximum:"
@@ -41,7 +40,7 @@ def result_text(result: Result) -> str:
 
 def _numbers(result: Result) -> str:
     names = spelt_out(result)
-    said = [statement(result, name) for name in names[:MOST_HEADLINES]]
+    said = [statement(result, name) for name in headlined(result)]
     width = max((len(each.headline) for each in said), default=0)
     lines = [f"{each.headline.ljust(width)}   ({_basis(each)})" for each in said]
     lines += [f"and {len(names) - len(said)} more, in the table"] * (len(names) > len(said))

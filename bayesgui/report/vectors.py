@@ -6,8 +6,10 @@ from bayesgui.inference.result import Result
 from bayesgui.inference.summaries.elements import Elements, Vector, vectors_in
 from bayesgui.model.formula.symbols import symbol_of
 from bayesgui.report.numbers import last_place, pattern, rounded
-from bayesgui.report.outline import MOST_SPELT_OUT, outline
+from bayesgui.report.outline import MOST_HEADLINES, MOST_SPELT_OUT, outline
 from bayesgui.report.statement import unit_of
+
+_LEAST_HEADLINES = 3
 
 
 def long_vectors(result: Result) -> list[Vector]:
@@ -24,6 +26,14 @@ def spelt_out(result: Result) -> list[str]:
     """Those that get a line of their own."""
     summed = {name for each in long_vectors(result) for name in each.names}
     return [name for name in listed(result) if name not in summed]
+
+
+def headlined(result: Result) -> list[str]:
+    """The first few of those. A crowd of nuisances only makes up the number."""
+    names, crowd = spelt_out(result), set(outline(result.project).nuisances)
+    leading = [name for name in names if name not in crowd]
+    leading += [name for name in names if name in crowd][: max(_LEAST_HEADLINES - len(leading), 0)]
+    return leading[:MOST_HEADLINES]
 
 
 def counted(name: str, count: int) -> str:

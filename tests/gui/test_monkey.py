@@ -25,9 +25,8 @@ from bayesgui import ImproperPosteriorError, InputError, Project, solve
 from bayesgui.assist import templates
 from bayesgui.files.lessons import lesson_files
 from bayesgui.gui.export.dialog import ExportDialog
-from bayesgui.report.outline import MOST_HEADLINES
 from bayesgui.report.statement import statement
-from bayesgui.report.vectors import spelt_out
+from bayesgui.report.vectors import headlined
 
 TEXTS = ["0", "1", "-1", "2,5", "7", "0.01", "40", "1e9", "1e-30", "", "x", "1e", "95%", "∞", "<b>"]
 FORMULAS = [
@@ -219,10 +218,7 @@ def check_numbers(user):
         assert window.display.result is None
     else:
         assert window.result.to_dict() == fresh.to_dict()
-        assert all(
-            statement(fresh, name).headline in user.numbers
-            for name in spelt_out(fresh)[:MOST_HEADLINES]
-        )
+        assert all(statement(fresh, name).headline in user.numbers for name in headlined(fresh))
 
 
 def test_nothing_breaks_and_the_numbers_are_fresh(user, tmp_path, monkeypatch):

@@ -169,7 +169,7 @@ def test_many_scalars_are_searched_and_drawn_as_pulls(open_window):
         )
     )
     assert user.numbers.startswith("s = ")
-    assert "and 31 more" in user.numbers
+    assert "and 38 more" in user.numbers
     assert user.marks("forest", "median")[0].x == approx(np.full(40, 0.5), abs=0.1)
     assert len(user.window.findChildren(ParameterRow)) < 10
     assert "Free s" in shown_names(user)

@@ -9,7 +9,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from bayesgui.figures.context import ViewContext, named_axis, padded
-from bayesgui.figures.figure import Area, Axis, Curve, Figure, Mark, Plot, Points, Rule
+from bayesgui.figures.figure import Area, Axis, Curve, Figure, Mark, Plot, Points, Rule, Symbol
 from bayesgui.figures.plots.marginal import marginal_plot
 from bayesgui.inference.summaries.distribution import Span
 from bayesgui.inference.summaries.elements import Elements, Intervals, Spread, vectors_in
@@ -25,7 +25,7 @@ from bayesgui.report.vectors import group_word
 PULLS = "(pulls)"  # in place of a vector's name
 MOST_IN_ORDER = 24  # more rows are sorted, and their own estimates lose their bars
 MOST_DISTINCT = 120  # more rows in view merge into a band
-_APART = 0.15  # of a row: how far the two estimates stand from its middle
+_APART, _MOST_APART = 0.15, 0.02  # the two estimates from a row's middle: in rows, and in plots
 _FARTHEST = 2.5  # in lengths of the posteriors' range: own estimates beyond are off the plot
 _OWN = "own data alone"
 
@@ -78,7 +78,7 @@ def forest_page(context: ViewContext) -> Iterator[Figure]:
         "forest", x, y, marks, click=click, readout=lambda _, at: _said(forest, element_at(at))
     )
     hint = "Click a row to see its posterior."
-    hint += " Turn the wheel to zoom in on the labels." * (len(names) > MOST_IN_ORDER)
+    hint += " Turn the wheel to zoom." * (len(names) > MOST_IN_ORDER)
     figure = Figure([plot])
     if (chosen := project.view.quantity) in names:
         axis = context.axis(chosen) if name == PULLS else x
@@ -141,7 +141,7 @@ def _population_marks(forest: _Forest, y: Axis, level: str) -> list[Mark]:
 def _row_marks(forest: _Forest, rows: Array, y: Axis, level: str) -> list[Mark]:
     in_view = min(y.range[1] - y.range[0] - 1, rows.size)
     roomy, found, own = in_view <= MOST_IN_ORDER, forest.found, forest.own
-    shift = _APART * (roomy and own is not None)
+    shift = min(_APART, _MOST_APART * in_view) * (roomy and own is not None)
     role = "interval" if roomy else "thin interval" if in_view <= MOST_DISTINCT else "hair interval"
     label = f"{level} central interval"
     marks: list[Mark] = [
@@ -151,7 +151,8 @@ def _row_marks(forest: _Forest, rows: Array, y: Axis, level: str) -> list[Mark]:
     ]
     if own:
         marks += [_bars(own, rows + shift, "own", "")] * roomy
-        marks.append(Points(own.centre, rows + shift, "own", _OWN, "dot" if roomy else "small"))
+        symbol: Symbol = "dot" if in_view <= MOST_DISTINCT else "small"
+        marks.append(Points(own.centre, rows + shift, "own", _OWN, symbol))
     return marks
 
 

@@ -25,6 +25,7 @@ from bayesgui.report.rounding import (
 )
 from bayesgui.report.sheet import Sheet
 from bayesgui.report.statement import interval_name, quoted_interval
+from bayesgui.report.tables import peak_tells
 from bayesgui.studies.profile import has_profile, profile_likelihood
 
 HEADROOM = 1.08
@@ -102,7 +103,7 @@ def marginal_plot(
     marks: list[Mark] = [_traced(context, name, axis.range, top, label)]
     marks += shaded(each, pieces, axis.range, top, "posterior", interval_name(kind, report.level))
     marks += [density_curve(pin, axis.range, top, "pinned", "pinned") for pin in pinned]
-    if context.shows("gaussian"):
+    if context.shows("gaussian") and peak_tells(context.result):
         x = np.linspace(*axis.range, 120)
         marks.append(
             Curve(

@@ -75,6 +75,7 @@ class DataPanel(Form):
         self.rebuilt(
             lambda p: (
                 document.opened,
+                _is_grouped(p),
                 _follows_model(p) and _true_names(p),
             ),
             self._build,
@@ -150,12 +151,11 @@ class DataPanel(Form):
                 f"{word} x", f"The {word} x", lambda p: _simulation(p).range[side], write
             )
 
-        form.row(
-            "bins",
-            setting("points", "How many data"),
-            "seed",
-            setting("seed", "The same seed gives the same data"),
-        )
+        seed = setting("seed", "The same seed gives the same data")
+        if _is_grouped(project):  # other rows would have no labels
+            form.row("seed", seed)
+            return
+        form.row("bins", setting("points", "How many data"), "seed", seed)
         form.row("x from", end(0), "to", end(1))
 
     def _fitted(self, project: Project) -> dict[str, float]:
@@ -178,6 +178,10 @@ class DataPanel(Form):
     def _simulated(self, project: Project) -> Project:
         seed = unused_seed(self.document.project, 0)
         return simulated(project, self._fitted(project), seed)
+
+
+def _is_grouped(project: Project) -> bool:
+    return any(each.per in project.data.values.cells for each in project.parameters.values())
 
 
 def _is_drawn(result: Result, name: str) -> bool:
@@ -209,11 +213,10 @@ def _add_truth(form: Form, name: str) -> None:
 def _is_selectable(project: Project) -> bool:
     data = project.data
     chosen = data.range or data.exclude or data.arrived is not None
-    grouped = data.values.texts or any(
-        each.per in data.values for each in project.parameters.values()
-    )
-    placed = has_column(data, "x") or has_column(data, "low") or not grouped
-    return bool(chosen or data.events) or (not data.simulation and data.values.rows > 3 and placed)
+    labels = {*data.values.texts, *(each.per for each in project.parameters.values() if each.per)}
+    x = data.columns.get("x", "x" * ("x" in data.values))
+    placed = (x and x not in labels) or has_column(data, "low") or not labels & {*data.values.cells}
+    return bool(chosen or data.events or (not data.simulation and data.values.rows > 3 and placed))
 
 
 def _follows_model(project: Project) -> bool:

@@ -13,11 +13,11 @@ from bayesgui.model.formula.symbols import symbol_of
 from bayesgui.model.project import Project
 from bayesgui.model.sections import MOST_DRAWS
 from bayesgui.report.numbers import percent, read_level, rounded
-from bayesgui.report.outline import MOST_HEADLINES, outline
+from bayesgui.report.outline import outline
 from bayesgui.report.statement import INTERVAL_NAMES, statement
 from bayesgui.report.tables import curvature_warning, peak_sheet, peak_tells
 from bayesgui.report.text import method_lines, sampling_note
-from bayesgui.report.vectors import long_vectors, spelt_out, vector_lines
+from bayesgui.report.vectors import headlined, long_vectors, spelt_out, vector_lines
 
 _MORE = 4  # times the draws so far
 _NOTE_TIP = "MC is how far a result would typically move if the draws were made again"
@@ -93,17 +93,17 @@ def _reported(project: Project, **changes: object) -> Project:
 
 
 def _lines(result: Result, ink: str, muted: str, alert: str) -> list[ReadoutLine]:
-    names, summed = spelt_out(result), long_vectors(result)
+    names, summed = headlined(result), long_vectors(result)
     lines, limits = [], set()
     size, above = (18, 7) if len(names) + len(summed) <= 4 else (14, 4)
-    for name in names[:MOST_HEADLINES]:
+    for name in names:
         said = statement(result, name)
         aside = ReadoutLine(f"MC {said.error}", muted, 11) if said.error else None
         lines.append(ReadoutLine(said.headline, ink, size, above, bold=True, aside=aside))
         interval = f";  {percent(result.project.report.level)}: {said.interval}"
         lines.append(ReadoutLine(said.basis + ("" if said.is_limit else interval), muted))
         limits |= {name} if said.is_limit else set()
-    if rest := len(names[MOST_HEADLINES:]):
+    if rest := len(spelt_out(result)) - len(names):
         where = "Forest and Intervals" if outline(result.project).nuisances else "Intervals"
         lines.append(ReadoutLine(f"and {rest} more, on {where}", muted, above=above))
     for vector in summed:

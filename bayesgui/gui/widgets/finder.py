@@ -63,6 +63,8 @@ class Finder(QComboBox):
     def _suggest(self, text: str) -> None:
         self._matches.setCompletionPrefix(text := text.strip())
         if popup := self._matches.popup():
+            if popup.styleSheet() != (look := self.window().styleSheet()):
+                popup.setStyleSheet(look)  # it has no parent to take that from
             popup.setMinimumWidth(_POPUP_WIDTH)
             self._matches.complete()
             found = self._matches.completionModel()
