@@ -20,6 +20,8 @@ class ChainPosterior(SampledPosterior):
         self._drawn, self._flat = values, values.reshape(len(values), -1)
         self._values, self._weights = list(self._flat), np.full(values[0].size, 1 / values[0].size)
         self._density, self._summit = density, summit
+        # Each refused move repeats a draw, however well the means are known.
+        self._redundancy = max(noise.draws / noise.effective_draws, 2)
 
     def chains(self) -> Array:
         return self._drawn.T

@@ -99,7 +99,8 @@ def _integral(height: Array, x: Array) -> Array:
     return np.asarray(np.append(0, areas.cumsum()) / areas.sum())
 
 
-def sampled_plane(x: Margin, y: Margin, weights: Array) -> Plane:
+def sampled_plane(x: Margin, y: Margin, weights: Array, redundancy: float = 1.0) -> Plane:
+    """`redundancy` is how many of the draws are worth one that is independent."""
     slope = float((weights * x.draws) @ y.draws / ((weights * x.draws) @ x.draws + TINY))
     off = y.draws - slope * x.draws
     squares = off * off
@@ -109,7 +110,7 @@ def sampled_plane(x: Margin, y: Margin, weights: Array) -> Plane:
     cells = _cell(x.draws).astype(np.intp) * CELLS + _cell(off / width).astype(np.intp)
     mass, variance = (
         np.bincount(cells, each, CELLS**2).reshape(CELLS, CELLS).astype(float)
-        for each in (weights, weights**2)
+        for each in (weights, redundancy * weights**2)
     )
     # A narrow ridge has sharp ends, and needs more rows.
     index = np.arange(0, x.nodes.size - 0.9, 1 if width > SHEARED else 1 / FINER)

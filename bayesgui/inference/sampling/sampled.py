@@ -16,6 +16,8 @@ from bayesgui.model.formula.expression import Array
 
 
 class SampledPosterior(Posterior):
+    _redundancy = 1.0
+
     def __init__(self, space: Space, sample: Sample) -> None:
         noise = MonteCarlo(len(sample.u), sample.effective, sample.log_mass_error)
         super().__init__(space, sample.converged, noise)
@@ -34,7 +36,7 @@ class SampledPosterior(Posterior):
         values, weights = self.weighted_points()
         for k in {x, y} - self._margins.keys():
             self._margins[k] = Margin.of(marginals[self.space.target.names[k]], values[k])
-        return sampled_plane(self._margins[x], self._margins[y], weights)
+        return sampled_plane(self._margins[x], self._margins[y], weights, self._redundancy)
 
     @cached_property
     def _margins(self) -> dict[int, Margin]:
