@@ -26,6 +26,7 @@ TAILS = np.array([2.5, 2.75, 3, 3.25, 3.5, 4])  # the scores of further nodes, a
 SHEARED = 0.3  # a ridge narrower than this, in scores, is followed by the nodes
 FINER = 3  # times as many rows, along it
 CLIFF, BRINK = 0.2, 0.04  # of the top: a density that ends in a cliff; and the mass at its brink
+LEDGE = 0.03  # of a cliff: a lower one still has a brink, in proportion
 MODE_REACH, BY_MASS = (
     4,
     2,
@@ -71,10 +72,9 @@ class Margin:
         """The scores, the log of the density, and that of the stretch."""
         each = self.each
         # At a cliff the scores run off to infinity, but how the other parameter goes does not.
-        low, high = (
-            each.quantile(share) if each.density[end] > CLIFF * each.top else each.x[end]
-            for end, share in ((0, BRINK), (-1, 1 - BRINK))
-        )
+        first, last = np.minimum(each.density[[0, -1]] / (CLIFF * each.top), 1).tolist()
+        low = each.quantile(BRINK * first) if first > LEDGE else each.x[0]
+        high = each.quantile(1 - BRINK * last) if last > LEDGE else each.x[-1]
         inner = values.clip(low, high)
         scores, log_stretch = (np.interp(inner, each.x, a) for a in (self.knots, self.log_stretch))
         return scores, np.log(np.interp(values, each.x, each.density) + TINY), log_stretch
