@@ -21,9 +21,8 @@ def diagnosed(draws: Array) -> Array:
     for first in range(0, len(draws), at_once):
         checkpoint()
         halves = _split(draws[first : first + at_once])
-        scores = _scores(halves)
-        middle = np.median(halves, axis=(1, 2), keepdims=True)
-        r_hat = np.maximum(_r_hat(scores), _r_hat(_scores(np.abs(halves - middle))))
+        scores, medians = _scores(halves)
+        r_hat = np.maximum(_r_hat(scores), _r_hat(_scores(np.abs(halves - medians))[0]))
         ends = (normal_scores(halves[0].size)[int(p * (halves[0].size - 1))] for p in TAILS)
         tail = np.minimum(*(_effective((scores <= end).astype(np.float32)) for end in ends))
         found.append([r_hat, _effective(scores), tail])
@@ -41,11 +40,13 @@ def _split(draws: Array) -> Array:
     return np.concatenate([draws[:, :half], draws[:, -half:]], axis=2)
 
 
-def _scores(draws: Array) -> np.ndarray:
-    scores = np.empty((len(draws), draws[0].size), dtype=np.float32)
+def _scores(draws: Array) -> tuple[np.ndarray, Array]:
+    """With the medians."""
+    scores, medians = np.empty((len(draws), draws[0].size), dtype=np.float32), []
     for row, each in zip(scores, draws, strict=True):
-        row[each.argsort(axis=None)] = normal_scores(row.size)
-    return scores.reshape(draws.shape)
+        row[order := each.argsort(axis=None)] = normal_scores(row.size)
+        medians.append(each.flat[order[row.size // 2]])
+    return scores.reshape(draws.shape), np.reshape(medians, (-1, 1, 1))
 
 
 def _variances(draws: np.ndarray) -> tuple[np.ndarray, Array, Array]:

@@ -12,7 +12,7 @@ from bayesgui.model.formula.expression import Array
 
 AIM = 0.05  # the error in its log
 BRIDGED = 8192  # draws at each end
-FEWEST_RUNGS, RUNGS_PER_NAT = 16, 5
+FEWEST_RUNGS, RUNGS_PER_NAT, CROWDING = 16, 5, 1.3  # the last is toward the Gaussian
 LEAST_OVERLAP = 10  # draws' worth, below which a bridge cannot tell its own error
 
 
@@ -22,20 +22,20 @@ def log_mass(chains: Chains, log_ratios: Array, anneal: bool) -> tuple[float, fl
     back = log_ratios[:: math.ceil(log_ratios.size / BRIDGED)].ravel()
     fresh = (gaussian.draws(CHAINS, generator) for _ in range(back.size // CHAINS))
     out = np.concatenate([chains.density.heights(z) - gaussian.log_density(z) for z in fresh])
-    best = bridge(out, back)
-    rungs = max(RUNGS_PER_NAT * float(np.median(back) - np.median(out)), FEWEST_RUNGS)
+    mass, error = bridge(out, back)
+    rungs = RUNGS_PER_NAT * float(np.median(back) - np.median(out))
     budget = chains.budget / 2 * chains.step / chains.path
-    while anneal and best[1] > AIM and budget > 2 * FEWEST_RUNGS:
-        rungs = min(rungs, budget / 2)
-        ladder = np.linspace(0, 1, int(rungs)) ** 2
+    while anneal and error > AIM and budget > 2 * FEWEST_RUNGS:
+        rungs = float(np.clip(np.nan_to_num(rungs), FEWEST_RUNGS, budget / 2))
+        ladder = np.linspace(0, 1, int(rungs)) ** CROWDING
         out = _annealed(chains, gaussian.draws(CHAINS, generator), ladder)
-        back = -_annealed(chains, chains.state.z, ladder[::-1])
-        best = min(best, found := bridge(out, back), key=lambda each: each[1])
+        found, noise = bridge(out, -_annealed(chains, chains.state.z, ladder[::-1]))
+        share = error**2 / (error**2 + noise**2)
+        mass, error = mass + share * (found - mass), noise * math.sqrt(share)
         budget -= 2 * rungs
-        if budget < 4 * rungs:
-            break
-        rungs *= min(max(1.3 * (found[1] / AIM) ** 2, 2), 16)
-    return best
+        # The variance goes as the inverse of the rungs.
+        rungs *= np.clip(1.3 * noise**2 * (AIM**-2 - error**-2), 0.3, 16)
+    return mass, error
 
 
 def bridge(out: Array, back: Array) -> tuple[float, float]:

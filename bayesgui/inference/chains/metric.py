@@ -7,6 +7,7 @@ from bayesgui.model.laws.gaussian import LOG_ROOT_TWO_PI
 
 MOST_DENSE = 160  # parameters. With more, directions that a diagonal gets nearly right are left out
 NEARLY = 0.3  # in the log of a variance
+NOISE, MOST_NOISE = 1.9, 0.8  # the edge of a random matrix's eigenvalues, and a cap on it
 MEMORY = 20  # draws for which the previous Gaussian counts
 LEAST_EIGENVALUE = 1e-14
 
@@ -14,12 +15,13 @@ LEAST_EIGENVALUE = 1e-14
 class Gaussian:
     """`covariance` is R Rᵀ, where R is a diagonal times the identity plus a matrix of low rank."""
 
-    def __init__(self, mean: Array, covariance: Array, precision: Array) -> None:
+    def __init__(self, mean: Array, covariance: Array, precision: Array, noise: float = 0.0) -> None:
+        """`noise` is how far chance alone may have moved the log of an eigenvalue."""
         self.mean, d = mean, mean.size
         self._scale = (covariance.diagonal() / precision.diagonal()) ** 0.25
         values, vectors = np.linalg.eigh(covariance / self._scale / self._scale[:, None])
         values = np.maximum(values, LEAST_EIGENVALUE)
-        kept = np.abs(np.log(values / (usual := np.median(values)))) > NEARLY
+        kept = np.abs(np.log(values / (usual := np.median(values)))) > max(NEARLY, noise)
         self._is_dense = d <= MOST_DENSE or kept.sum() > d / 2
         if not self._is_dense:
             self._scale = self._scale * np.sqrt(usual)
@@ -82,7 +84,10 @@ class Gaussian:
             mean = z.mean(axis=0) + covariance @ gradients.mean(axis=0)
             if not (np.abs(mean - z.mean(axis=0)) < self.sd).all():
                 mean = z.mean(axis=0)
-            found = Gaussian(mean, covariance, inverse @ inverse.T)
+            white = (steps * self.sd) @ inverse
+            misfit = np.linalg.norm(white + (slopes / self.sd) @ root) / np.linalg.norm(white)
+            noise = min(NOISE * misfit * np.sqrt(mean.size / len(z)), MOST_NOISE)
+            found = Gaussian(mean, covariance, inverse @ inverse.T, noise)
         except np.linalg.LinAlgError:
             return self
         return found if np.isfinite(found.sd).all() else self
