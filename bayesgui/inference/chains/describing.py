@@ -52,14 +52,16 @@ class Describer:
 
     def refuse_if_improper(self) -> None:
         top, layout = self._summit.top, self._density.layout
-        if in_angles(layout.target.problem.formula):
-            refuse_endless_turns(self._space)
+        problem = layout.target.problem
+        endless = (v for v in problem.variables if v.high - v.low == np.inf)
+        if {v.name for v in endless if v.prior.kind == "flat"} & set(in_angles(problem.formula)):
+            refuse_endless_turns(self._space, None)
         self._rays.refuse_if_above(ENDLESS)
         if (self._summit.gaussian.sd**2 * top.precision.diagonal()).max() > 1 / NEARLY_FLAT:
             widths = np.nan_to_num(self._start.peak.conditional_sd, nan=1)[layout.order]
             matrix = curvature(layout.plain, self._centre[layout.order], widths, layout.high)[2]
-            matrix -= NEARLY_FLAT * np.diag(matrix.diagonal())
-            refuse_flat_direction(self._space, layout.named(layout.named(matrix).T))
+            matrix = layout.named(layout.named(matrix - NEARLY_FLAT * np.diag(matrix.diagonal())).T)
+            refuse_flat_direction(self._space, matrix, -matrix)
 
     def judge_fit(self) -> None:
         self._start = replace(self._start, doubts=(*self._start.doubts, *fit_doubts(self._start)))

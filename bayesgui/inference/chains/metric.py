@@ -15,7 +15,9 @@ LEAST_EIGENVALUE = 1e-14
 class Gaussian:
     """`covariance` is R Rᵀ, where R is a diagonal times the identity plus a matrix of low rank."""
 
-    def __init__(self, mean: Array, covariance: Array, precision: Array, noise: float = 0.0) -> None:
+    def __init__(
+        self, mean: Array, covariance: Array, precision: Array, noise: float = 0.0
+    ) -> None:
         """`noise` is how far chance alone may have moved the log of an eigenvalue."""
         self.mean, d = mean, mean.size
         self._scale = (covariance.diagonal() / precision.diagonal()) ** 0.25

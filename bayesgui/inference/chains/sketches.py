@@ -21,7 +21,10 @@ BENDS = (0, 3)  # further terms that shape the middle alone, as a mixture of sca
 PLACES, KNOTS = 129, 231
 STRAYS = 1.7  # Kolmogorov's statistic, beyond which the polynomial does not fit
 CLEAR = 0.15  # of the greatest density: more than this beside a bound needs the histogram
-MODE_NOISE, END_NOISE = 3.2, 1.15  # of the mode, in errors of the mean; of an end, in its quantile's
+MODE_NOISE, END_NOISE = (
+    3.2,
+    1.15,
+)  # of the mode, in errors of the mean; of an end, in its quantile's
 _SCORES = np.linspace(-REACH, REACH, KNOTS)
 _BELL = np.exp(-(_SCORES**2) / 2) / math.sqrt(math.tau)
 _BELOW = np.array([0, *(math.erfc(-z / math.sqrt(2)) / 2 for z in _SCORES[1:-1]), 1])

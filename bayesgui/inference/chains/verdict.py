@@ -8,14 +8,16 @@ from bayesgui.inference.sampling.sampler import NEEDED
 from bayesgui.model.formula.symbols import symbol_of
 
 # R-hat squared is about 1 + (split chains) / (effective draws), even where all is well.
-AGREED, CHANCE = 1.01, 2.5  # R-hat may be this, or have this many times the excess that is usual
-APART = 1.07
+AGREED, CHANCE = 1.01, 3  # R-hat may be this, or have this many times the excess that is usual
+APART = 1.05  # an R-hat that is too great, however few the draws
 DIVERGED = 0.01  # of the moves
 
 
 def mixing_doubts(found: Diagnostics, moves: int) -> Iterator[Doubt]:
     reasons, least = [], min(found.bulk_draws, found.tail_draws)
-    if found.r_hat.value > min(max(AGREED, 1 + CHANCE * found.chains / least.value), APART):
+    if found.r_hat.value > min(
+        max(AGREED, 1 + CHANCE * found.chains / found.bulk_draws.value), APART
+    ):
         reasons.append(
             f"Its {found.chains} chains disagree about {symbol_of(found.r_hat.name)} (R-hat is "
             f"{found.r_hat.value:.2f}), as they do where the posterior has separate modes or a "

@@ -44,12 +44,14 @@ def refuse_flat_direction(space: Space, fisher: Array, hessian: Array) -> None:
                 raise improper(space, (index, int(step[index] > 0)))
 
 
-def refuse_endless_turns(space: Space, maxima: Maxima) -> None:
+def refuse_endless_turns(space: Space, maxima: Maxima | None) -> None:
     """A frequency or a phase with no bound: the best fit comes round again for ever."""
     problem, structure = space.target.problem, space.target.structure
     for index in structure.turning if problem.data.y.size else ():
         # One that also does something else has to be seen to recur.
-        sizes = np.abs(maxima.points[maxima.state.value > maxima.height - AS_GOOD, index])
+        sizes = np.empty(0)
+        if maxima:
+            sizes = np.abs(maxima.points[maxima.state.value > maxima.height - AS_GOOD, index])
         if index not in structure.periodic and not (
             sizes.size > 2 and sizes.max() > RECURS * sizes.min()
         ):

@@ -137,7 +137,7 @@ def test_two_modes_get_their_shares():
 
 def test_more_modes_than_can_be_followed_are_not_converged():
     parameters = {"t": {"per": "row", "prior": "normal(0, 3)"}}
-    result = briefly(project("t^2", parameters, "gaussian", width=1, y=np.full(32, 9)))
+    result = briefly(project("t^2", parameters, "gaussian", width=1, y=np.full(32, 9)), 500)
     assert not result.converged
     assert "disagree" in result.doubts[0].text
 

@@ -19,6 +19,7 @@ COLUMNS = {
 }
 HYPERS = {"m": {"min": 0.2, "max": 3}, "t": {"min": 0, "prior": "gamma(mean=1, sd=0.3)"}}
 LAW_ARGUMENTS = {"student": "(dof=4 * t)", "negative_binomial": "(dispersion=t)"}
+LAW_ARGUMENTS["lognormal"] = "(sigma=t)"
 CASES = {
     name: project(
         "exp(a * x)",

@@ -22,13 +22,13 @@ def doubts(draws, divergences=0):
 
 @pytest.mark.parametrize("memory", [-0.3, 0, 0.5, 0.9])
 def test_effective_size_of_an_autoregression(memory):
-    draws = autoregressive(memory)
+    draws = autoregressive(memory, parameters=2, length=3000)
     found = diagnosed(np.exp(3 * draws))[1].mean()
     assert found == pytest.approx(draws[0].size * (1 - memory) / (1 + memory), rel=0.08)
 
 
 def test_no_false_alarm_among_many_parameters():
-    assert not doubts(autoregressive(0.3, parameters=1000, length=40))
+    assert not doubts(autoregressive(0.3, parameters=1000, length=32))
 
 
 @pytest.mark.parametrize("fault", ["shifted", "narrower", "drifting"])
