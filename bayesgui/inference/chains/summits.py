@@ -40,7 +40,11 @@ class Summit:
 
     @cached_property
     def log_mass(self) -> float:
-        return float(self.top.height + self.gaussian.log_volume)
+        """NaN where the curvature is beyond floating point."""
+        try:
+            return float(self.top.height + self.gaussian.log_volume)
+        except np.linalg.LinAlgError:
+            return np.nan
 
     def holds(self, z: Array) -> np.ndarray:
         return np.asarray((self.gaussian.whitened(z - self.top.point) ** 2).sum(axis=-1) < APART)
