@@ -71,6 +71,11 @@ def test_draws_keep_their_chains_and_vectors(result):
     assert [*map(float, row[:9])] == [1, 2, *chains[1, 2]]
 
 
+def test_a_study_can_ask_for_one_derived_element():
+    found = solve(PROJECT.with_report(draws=2000), wanted=["excess[7]"])
+    assert found.marginals["excess[7]"].mean == approx(THETA[3] - Y.mean(), abs=0.06)
+
+
 def test_a_batch_sums_up_a_vector(tmp_path):
     (file := tmp_path / "other.csv").write_text("chain,y\np,0\nq,3\nr,6\n")
     sheet = batch_sheet(PROJECT, list(outcomes(PROJECT, "", [str(file)])))

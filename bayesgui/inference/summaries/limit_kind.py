@@ -24,6 +24,9 @@ def limit_kind(result: Result, name: str) -> LimitKind | None:
     formula = result.target.problem.derived.get(name)
     if formula is None:
         return _asked(result, name) or _piled(result, name)
+    # A study may have asked for this marginal alone.
+    if any(each not in result.marginals for each in {*names_in(formula)} & {*result.peak.names}):
+        return None
     with np.errstate(all="ignore"):
         probe = _Probe(result, formula)
         return _inherited(result, probe) or _folded(result, name, probe)
@@ -80,7 +83,9 @@ class _Probe:
     def __init__(self, result: Result, formula: Node) -> None:
         names, used = result.peak.names, names_in(formula)
         self.used = {index: name for index, name in enumerate(names) if name in used}
-        self._spreads = np.array([[*map(result.marginals[n].quantile, _QUANTILES)] for n in names])
+        self._spreads = np.zeros((len(names), len(_QUANTILES)))
+        for index, name in self.used.items():
+            self._spreads[index] = [*map(result.marginals[name].quantile, _QUANTILES)]
         self._program = result.target.program([formula])
         self.medians = self._spreads[:, _QUANTILES.index(0.5)]
 
