@@ -25,7 +25,8 @@ from bayesgui.report.rounding import (
 )
 from bayesgui.report.sheet import Sheet
 from bayesgui.report.statement import interval_name, quoted_interval
-from bayesgui.studies.profile import profile_likelihood
+from bayesgui.report.tables import peak_tells
+from bayesgui.studies.profile import has_profile, profile_likelihood
 
 HEADROOM = 1.08
 MODE_REACH = 5  # sds
@@ -102,7 +103,7 @@ def marginal_plot(
     marks: list[Mark] = [_traced(context, name, axis.range, top, label)]
     marks += shaded(each, pieces, axis.range, top, "posterior", interval_name(kind, report.level))
     marks += [density_curve(pin, axis.range, top, "pinned", "pinned") for pin in pinned]
-    if context.shows("gaussian"):
+    if context.shows("gaussian") and peak_tells(context.result):
         x = np.linspace(*axis.range, 120)
         marks.append(
             Curve(
@@ -112,7 +113,7 @@ def marginal_plot(
                 "Gaussian approximation",
             )
         )
-    if context.shows("profile") and context.is_whole:
+    if context.shows("profile") and context.is_whole and has_profile(context.result):
         marks.append(profile_curve(context, context.result, name, axis, each.top / top))
     marks += _mode_labels(context, name, axis, top)
     floor = 0.0

@@ -13,6 +13,7 @@ from bayesgui.model.errors import InputError
 
 _NUMBER_LIKE = re.compile(r"[<>~=$€£(]? ?[+-]?[.,]?\d|#[A-Z#]")
 _DRESSED = re.compile(r"[$€£][\d.,]+|[+-]?[\d.,]+ ?([^\W\d]{1,6}|[%°€].?|(±|\+/?-).*)")
+_LETTERED = re.compile(r"\d+[A-Fa-f]")
 _UNIT = re.compile(r"|[(\[].*[)\]]|[-=_ ]+|[kMG]?eV|deg|°C?|[mµμn]?[smVA]|Hz|K|counts|cts|1/\w+")
 
 
@@ -26,7 +27,7 @@ class Layout:
     left_out: dict[int, list[str]]  # the first cells of each column of text
 
 
-def find_layout(lines: list[str], separator: Separator) -> Layout:
+def find_layout(lines: list[str], separator: Separator, as_text: tuple[str, ...] = ()) -> Layout:
     rows = {k: split(line, separator) for k, line in enumerate(lines) if not is_comment(line)}
     rows = {k: cells for k, cells in rows.items() if any(cells)}
     check_size(1, max(map(len, rows.values()), default=0))
@@ -46,8 +47,9 @@ def find_layout(lines: list[str], separator: Separator) -> Layout:
     ]
     numeric = [k for k in range(width) if k in places or _holds_numbers(columns[k], names[k])]
     names = _complete(names, numeric)
+    numeric = [k for k in numeric if names[k] not in as_text] or numeric
     left_out = [k for k in range(width) if k not in numeric and columns[k]]
-    words = [k for k in left_out if not looks_like_time(columns[k][0])]
+    words = [k for k in left_out if not (looks_like_time(columns[k][0]) or names[k] in as_text)]
     if header is None and separator is None and len(words) > len(numeric) + 1:
         raise InputError("it holds running text, and no table of numbers.")
     for k in words:
@@ -191,8 +193,11 @@ def _complete(names: list[str], numeric: list[int]) -> list[str]:
 
 
 def _check_dispensable(name: str, filled: list[str]) -> None:
-    """A column of text is left out, but not if another would then be taken in its place."""
-    if name.lower() in ("y", "counts") or all(map(_DRESSED.fullmatch, filled)):
+    """A column of text gives labels, but not if another would then be taken in its place."""
+    # Classes such as 7A and 7B end in different letters, where a unit would stay the same.
+    lettered = all(map(_LETTERED.fullmatch, filled)) and len({cell[-1] for cell in filled}) > 1
+    is_dressed = all(map(_DRESSED.fullmatch, filled)) and not (lettered and not header_role(name))
+    if name.lower() in ("y", "counts") or is_dressed:
         cell = next(cell for cell in filled if not is_number(cell))
         raise InputError(
             f"the column '{name}' has '{cell[:40]}' where a plain number should be. "

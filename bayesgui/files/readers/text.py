@@ -15,8 +15,9 @@ from bayesgui.files.readers.encoding import decode
 from bayesgui.files.readers.layout import Layout, find_layout
 from bayesgui.files.readers.numerals import LIMIT_SIGNS, decimal_mark, is_number, side_of, value
 from bayesgui.files.readers.separators import NAMES, Separator, find_separator, is_comment, split
-from bayesgui.files.readers.time_columns import WIDTH, TimeColumn, find_time_columns
-from bayesgui.model.data.table import Table, sides_name
+from bayesgui.files.readers.time_columns import TimeColumn, find_time_columns
+from bayesgui.model.data.labels import Labels
+from bayesgui.model.data.table import MAX_POINTS, Table, sides_name
 from bayesgui.model.errors import InputError
 from bayesgui.model.formula.expression import Array
 
@@ -39,21 +40,31 @@ def recognises(file: File) -> bool:
 
 
 def read(file: File) -> Contents:
-    return read_table(decode(file.raw))
+    return read_table(decode(file.raw), as_text=file.labels)
 
 
-def read_table(text: str, separator: Separator = "") -> Contents:
+def read_table(text: str, separator: Separator = "", as_text: tuple[str, ...] = ()) -> Contents:
     """The separator is worked out, unless one is given."""
     text = _tidy(text)
     check_size(text.count("\n") - SAMPLE, 1)
     head = _head(text)
-    layout = find_layout(head, find_separator(head) if separator == "" else separator)
+    layout = find_layout(head, find_separator(head) if separator == "" else separator, as_text)
     body = _without_footer(text[sum(len(line) + 1 for line in head[: layout.start]) :], layout)
-    check_size(body.count("\n") + 1, len(layout.numeric))
+    check_size(rows := body.count("\n") + 1, len(layout.numeric))
     mark = decimal_mark(_evidence(body, layout), layout.separator)
     blocks, sides, line = [], [], layout.start + 1
-    clocks = find_time_columns(layout.left_out, layout.names)
-    kept = [k for clock in clocks for k in clock.places]
+    undeclared = {
+        k: cells for k, cells in layout.left_out.items() if layout.names[k] not in as_text
+    }
+    clocks = find_time_columns(undeclared, layout.names)
+    timed = [k for clock in clocks for k in clock.places]
+    # A date can name a group. Rows beyond the limit are events, which have no groups.
+    words = {
+        k: list[str]()
+        for k, cells in layout.left_out.items()
+        if (k not in timed or ":" not in cells[0]) and rows <= MAX_POINTS
+    }
+    kept = sorted({*timed, *words})
     for block in _blocks(body):
         quick = _by_numpy(block, layout, mark, kept)
         numbers, texts, limits = quick or _by_cell(block, layout, mark, kept, line)
@@ -61,6 +72,8 @@ def read_table(text: str, separator: Separator = "") -> Contents:
         sides.append(np.broadcast_to(np.int8(0), numbers.shape) if limits is None else limits)
         for clock in clocks:
             clock.add(texts)
+        for k, cells in words.items():
+            cells += texts[k].tolist()
         line += block.count("\n") + 1
     columns = zip(layout.numeric, np.concatenate(blocks).T, strict=True)
     table = Table({layout.names[k]: cells for k, cells in columns if not np.isnan(cells).all()})
@@ -70,19 +83,24 @@ def read_table(text: str, separator: Separator = "") -> Contents:
             layout.names[k] for k in layout.numeric if header_role(layout.names[k]) == "y"
         ):
             raise InputError(f"the column '{name}' is empty.")
-    contents = _with_times(table, clocks, layout, _facts(layout, mark))
+    labels = {k: Labels.of_text(cells) for k, cells in words.items() if table}
+    contents = _with_times(table, labels, clocks, layout, _facts(layout, mark))
     if not any(sign in body for sign in LIMIT_SIGNS):
         return contents
     marked = zip(layout.numeric, np.concatenate(sides).T, strict=True)
     extra = {sides_name(layout.names[k]): each for k, each in marked if each.any()}
-    return replace(contents, table=Table({**contents.table, **extra}))
+    return replace(contents, table=contents.table | extra)
 
 
 def _with_times(
-    table: Table, clocks: list[TimeColumn], layout: Layout, facts: dict[str, str]
+    table: Table,
+    labels: dict[int, Labels],
+    clocks: list[TimeColumn],
+    layout: Layout,
+    facts: dict[str, str],
 ) -> Contents:
-    columns, unread = dict(table), ""
-    places = {name: k for k, name in enumerate(layout.names) if name in table}
+    columns, unread = dict(table.cells), ""
+    places = {name: k for k, name in enumerate(layout.names) if name in columns}
     left_out = {k: layout.names[k] for k in layout.left_out}
     for clock in clocks:
         try:
@@ -96,7 +114,11 @@ def _with_times(
                 name = f"clock {name}"
             columns[name], places[name] = values, clock.places[0]
             left_out = {k: header for k, header in left_out.items() if k not in clock.places}
-    times = tuple(name for name in columns if name not in table)
+    times = tuple(name for name in columns if name not in table.cells)
+    for k, cells in labels.items():
+        if (name := layout.names[k]) not in columns:
+            columns[name], places[name] = cells, k
+            left_out = {j: header for j, header in left_out.items() if (j, header) != (k, name)}
     facts |= {"left out": ", ".join(left_out.values())} if left_out else {}
     whole = Table({name: columns[name] for name in sorted(columns, key=places.__getitem__)})
     return Contents(whole, facts, times=times, unread_times=unread)
@@ -179,7 +201,7 @@ def _by_numpy(block: str, layout: Layout, mark: str, kept: list[int]) -> Block |
         if "." in block or layout.separator == ",":
             return None
         block = block.replace(",", ".")
-    wanted = dict.fromkeys(layout.numeric, "f8") | dict.fromkeys(kept, f"U{WIDTH}")
+    wanted = dict.fromkeys(layout.numeric, "f8") | dict.fromkeys(kept, "O")
     kinds = [(f"f{k}", wanted.get(k, "U1")) for k in range(len(layout.names))]
     lines = block.split("\n")
     with suppress(ValueError):
@@ -187,7 +209,10 @@ def _by_numpy(block: str, layout: Layout, mark: str, kept: list[int]) -> Block |
         # An open quote would swallow the lines after it.
         if '"' not in block or rows.size == len(lines):
             numbers = np.column_stack([rows[f"f{k}"] for k in layout.numeric])
-            return numbers, {k: rows[f"f{k}"] for k in kept}, None
+            texts = {k: rows[f"f{k}"] for k in kept}
+            if mark == ",":  # text gets its commas back
+                texts = {k: np.array([c.replace(".", ",") for c in texts[k]], object) for k in kept}
+            return numbers, texts, None
     return None
 
 
@@ -209,7 +234,7 @@ def _by_cell(block: str, layout: Layout, mark: str, kept: list[int], first_line:
             texts[k].append(cells[k] if sum(map(bool, cells)) > 1 else "")
     numbers = np.reshape(np.array(values, dtype=float), (-1, len(layout.numeric)))
     limits = np.reshape(np.array(sides, dtype=float), numbers.shape) if has_limits else None
-    return numbers, {k: np.array(texts[k], f"U{WIDTH}") for k in kept}, limits
+    return numbers, {k: np.array(texts[k], object) for k in kept}, limits
 
 
 def _facts(layout: Layout, mark: str) -> dict[str, str]:

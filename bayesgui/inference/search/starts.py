@@ -21,7 +21,7 @@ SCAN_OPERATIONS = 1e6  # of each scan
 def first_starts(target: Target) -> Array:
     structure, start = target.structure, target.start[None]
     if not np.isfinite(target.log_density(start)[0]):
-        start = _possible(target)
+        start = possible_start(target)
     if not (structure.curved or structure.waves):
         return start
     linear, point, problem = Linear(target), start, target.problem
@@ -31,9 +31,8 @@ def first_starts(target: Target) -> Array:
     if problem.data.x.size and places:
         # A line outside the data says nothing about its width.
         among = start.copy()
-        among[0, places] = np.clip(np.full(start.size, np.median(problem.data.x)), *target.inside)[
-            places
-        ]
+        among[0, places] = np.median(problem.data.x)
+        among = np.clip(among, *target.inside)
         outside = (start < problem.data.x.min()) | (start > problem.data.x.max())
         among = np.where(outside, among, start)
         point = among if np.isfinite(target.log_density(among)[0]) else start
@@ -43,7 +42,7 @@ def first_starts(target: Target) -> Array:
             target.expand, point, target.inside, movable=movable, tolerance=1, steps=FIRST_FIT_STEPS
         )[0]
     point, height = linear.fitted(point, steps=1)
-    given = any(target.problem.project.parameters[n].start is not None for n in target.names)
+    given = any(target.problem.project.parameter(n).start is not None for n in target.names)
     found = [start, linear.fitted(start, steps=1)[0]] if given else []
     for index in structure.curved:
         line = scan(linear, off_bounds(target, point[0]), index, SCAN_OPERATIONS)
@@ -53,7 +52,7 @@ def first_starts(target: Target) -> Array:
     return np.concatenate([point, *found])
 
 
-def _possible(target: Target) -> Array:
+def possible_start(target: Target) -> Array:
     points = guesses(target, target.start, RESCUE, np.random.default_rng(0))
     if not np.isfinite(density := target.log_density(points)).any():
         raise InputError(

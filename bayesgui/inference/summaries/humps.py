@@ -15,14 +15,25 @@ LEAST = 0.01  # of the probability: a hump with less is not listed
 IN_A_SLICE = (30, 300)  # effective draws: few find small humps, and many find shallow dips
 HEAVIEST = 8  # effective draws: a heavier one would make a hump by itself
 FEWEST_SLICES, MOST_SLICES = 6, 500
-DIP, NOISY_DIP = math.log(2), 7  # the least fall in the log density: outright, and in its errors
+# The least fall in the log density: outright, and in its errors. A lattice clumps more than chance.
+DIP, NOISY_DIP = math.log(2), 13
 SHOULDER, FLOOR = 1 / 3, 1 / 10  # of a hump's top: the density at its width, and beyond its foot
 
 Box = tuple[Array, Array]
 
 
-def hump_boxes(points: Array, weights: Array, effective: float) -> list[Box]:
-    """points: (P, d), worth `effective` independent draws. The weights sum to 1."""
+def hump_boxes(
+    points: Array, weights: Array, effective: float, along: list[int] | None = None
+) -> list[Box]:
+    """points: (P, d), worth `effective` independent draws. The weights sum to 1.
+
+    Only the columns `along` are cut, if they are given.
+    """
+    if along is not None:
+        found = hump_boxes(points[:, along], weights, effective)
+        whole = np.zeros((len(found), 2, points.shape[1])) + np.array([[-np.inf], [np.inf]])
+        whole[..., along] = np.reshape(found, (len(found), 2, len(along)))
+        return [(low, high) for low, high in whole]
     d, weights = points.shape[1], np.minimum(weights, HEAVIEST / effective)
     pending, boxes = [(points, weights, np.full(d, -np.inf), np.full(d, np.inf))], []
     while pending:

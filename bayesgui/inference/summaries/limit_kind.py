@@ -24,6 +24,9 @@ def limit_kind(result: Result, name: str) -> LimitKind | None:
     formula = result.target.problem.derived.get(name)
     if formula is None:
         return _asked(result, name) or _piled(result, name)
+    # A study may have asked for this marginal alone.
+    if any(each not in result.marginals for each in {*names_in(formula)} & {*result.peak.names}):
+        return None
     with np.errstate(all="ignore"):
         probe = _Probe(result, formula)
         return _inherited(result, probe) or _folded(result, name, probe)
@@ -31,10 +34,10 @@ def limit_kind(result: Result, name: str) -> LimitKind | None:
 
 def is_systematic(result: Result, name: str, each: Distribution) -> bool:
     """Whether its prior states a measurement, and something else is being asked about."""
-    first, *others = variables = result.target.problem.variables
+    first, *others = (problem := result.target.problem).blocks
     if name == first.name:
         return bool(first.prior.family) and not all(other.prior.family for other in others)
-    prior = next(variable.prior for variable in variables if variable.name == name)
+    prior = problem.block_of(name).prior
     return bool(prior.family) or prior.kind == "density" or is_tolerance(result, each)
 
 
@@ -50,7 +53,7 @@ def _piled(result: Result, name: str) -> LimitKind | None:
     """Where the posterior is piled against one natural bound, ± σ would mislead."""
     each = result.marginals[name]
     touches = _touched(result, name, each.bounds)
-    if name in result.peak.on_bound and result.project.parameters[name].prior == "flat":
+    if name in result.peak.on_bound and result.project.parameter(name).prior == "flat":
         top = result.peak.point[result.peak.names.index(name)]
         if abs(top - each.mode) < NEEDLE * each.width:
             touches = [top == bound for bound in each.bounds]
@@ -80,7 +83,9 @@ class _Probe:
     def __init__(self, result: Result, formula: Node) -> None:
         names, used = result.peak.names, names_in(formula)
         self.used = {index: name for index, name in enumerate(names) if name in used}
-        self._spreads = np.array([[*map(result.marginals[n].quantile, _QUANTILES)] for n in names])
+        self._spreads = np.zeros((len(names), len(_QUANTILES)))
+        for index, name in self.used.items():
+            self._spreads[index] = [*map(result.marginals[name].quantile, _QUANTILES)]
         self._program = result.target.program([formula])
         self.medians = self._spreads[:, _QUANTILES.index(0.5)]
 

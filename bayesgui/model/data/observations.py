@@ -1,6 +1,7 @@
 """The data as the likelihood sees them: drawn or given, selected, and checked."""
 
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 
@@ -16,6 +17,7 @@ from bayesgui.model.formula.program import evaluate
 from bayesgui.model.laws.catalogue import law_of
 from bayesgui.model.project import Project
 from bayesgui.model.sections import Data
+from bayesgui.model.vectors import Rows
 
 ROLES = ("x", "y", "error", "low", "high")
 ROW, _MASKED = "#row", "#masked"
@@ -37,6 +39,26 @@ class Observations:
     @property
     def y(self) -> Array:
         return self.columns["y"]
+
+
+class ObservedRows(Rows):
+    def __init__(self, project: Project) -> None:
+        super().__init__(project)
+        self.observed = observe(project)
+        self.are_binned = project.data.events is not None or project.data.rebin != 1
+        self.are_events = self.observed.events is not None
+
+    @cached_property
+    def table(self) -> Table:
+        """Each column under its own name, and under any that it was given."""
+        if self.are_binned:
+            return Table(all_columns(self.project))
+        data = drawn(self.project).data
+        return data.values | {role: data.values.cells[n] for role, n in _sources(data).items()}
+
+    @cached_property
+    def used(self) -> np.ndarray:
+        return self.observed.columns[ROW].astype(np.intp) - 1
 
 
 def observe(project: Project) -> Observations:
@@ -173,6 +195,10 @@ def _kept(columns: Columns, keep: np.ndarray) -> Columns:
 def column_name(table: Table, source: str | int, key: str) -> str:
     """The column that a number from 1, or a name in any letter case, stands for."""
     names = list(table)
+    if source in table.texts:
+        if key == "data.events" or key.rpartition(".")[2] in (*ROLES, CENSORED):
+            raise InputError(f"the column '{source}' holds text, where numbers are needed.", key)
+        return str(source)
     if isinstance(source, int):
         if not 1 <= source <= len(names):
             raise InputError(f"there is no column {source}, only 1 to {len(names)}.", key)
@@ -194,11 +220,14 @@ def _sources(data: Data) -> dict[str, str]:
 
 def _by_role(data: Data, sources: dict[str, str]) -> Columns:
     columns = {name: cells for name, cells in data.values.items() if name not in data.columns}
-    columns |= {role: data.values[name] for role, name in sources.items()}
+    columns |= {role: data.values[name] for role, name in sources.items() if name in data.values}
     for role in ROLES:
         if (marks := sides_name(sources.get(role, role))) in data.values:
             columns[CENSORED if role == "y" else sides_name(role)] = data.values[marks]
-    if data.values and "y" not in columns:
+    for role in (*ROLES, CENSORED):
+        if role in data.values.texts and role not in data.columns:
+            raise InputError("must be a list of numbers.", f"data.values.{role}")
+    if data.values.cells and "y" not in columns:
         raise InputError("there is no column 'y'.", "data")
     if data.values.rows > MAX_POINTS:
         raise InputError(f"there can be at most {MAX_POINTS:,} rows.", "data")
