@@ -15,8 +15,7 @@ LEAST = 0.01  # of the probability: a hump with less is not listed
 IN_A_SLICE = (30, 300)  # effective draws: few find small humps, and many find shallow dips
 HEAVIEST = 8  # effective draws: a heavier one would make a hump by itself
 FEWEST_SLICES, MOST_SLICES = 6, 500
-# The least fall in the log density: outright, and in its errors. A lattice clumps more than chance.
-DIP, NOISY_DIP = math.log(2), 13
+DIP, NOISY_DIP = math.log(2), 7  # the least fall in the log density: outright, and in its errors
 SHOULDER, FLOOR = 1 / 3, 1 / 10  # of a hump's top: the density at its width, and beyond its foot
 
 Box = tuple[Array, Array]

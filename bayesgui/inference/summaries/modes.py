@@ -24,6 +24,7 @@ from bayesgui.inference.summaries.symmetry import Symmetries, symmetries
 from bayesgui.model.formula.expression import Array, names_in
 
 SURVEYED = 8192  # draws in which humps and symmetries are looked for
+CLUMPED = 0.3  # what a draw is worth in a thin slice, where a lattice clumps more than chance
 SLIGHT = 1e-12  # a mesh's node with less probability is left out
 MOST_NODES = 200_000  # a greater mesh is thinned, by drawing from it
 STANDS_OUT = 0.1  # of the probability in no mode: a mode with less is counted with that
@@ -115,7 +116,9 @@ class Modes:
         self.symmetries = symmetries(result.target, result.peak.point, result.marginals, even)
         self.folded = self.symmetries.fold(self.points)
         if noise := result.monte_carlo:
-            boxes = hump_boxes(self.folded, self.weights, noise.effective_draws, self._cut_along())
+            boxes = hump_boxes(
+                self.folded, self.weights, CLUMPED * noise.effective_draws, self._cut_along()
+            )
         else:
             even = self.symmetries.fold(even)
             boxes = hump_boxes(even, np.full(SURVEYED, 1 / SURVEYED), SURVEYED)
