@@ -156,6 +156,16 @@ def test_among_many_any_pair_is_found_by_typing(open_window):
     assert user.plot("theta[L1]-theta[L42]")
 
 
+def test_a_cancel_outlasts_a_picture_that_was_on_its_way(open_window):
+    user = open_window(labs(7))
+    window, late = user.window, user.window.display
+    window.document.edit(user.project.with_report(seed=1))
+    window.plot_area.cancel.click()
+    window._worker.produced.emit(window._worker.latest, late)
+    assert window.plot_area.stale.isVisible()
+    assert window.plot_area.stale.message.text().startswith("Cancelled")
+
+
 def test_many_scalars_are_searched_and_drawn_as_pulls(open_window):
     """Each nuisance is measured once as 2 ± 2 above its prior of 1 ± 2: a pull of 0.5 ± 0.71."""
     names = [f"k{k}" for k in range(40)]

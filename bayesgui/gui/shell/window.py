@@ -63,6 +63,7 @@ class MainWindow(QMainWindow):
         self._waiting: dict[object, Callable[[], None]] = {}
         self._closed_by_script = False
         self._done, self._pictured, self._opened = 0, 0, -1
+        self._cancelled = 0
         self._rejection: InputError | None = None
         self._explaining: Form | None = None
         self._worker.produced.connect(self._show_display)
@@ -275,7 +276,8 @@ class MainWindow(QMainWindow):
 
     def _show_display(self, number: int, display: Display) -> None:
         current = number == self._worker.latest
-        if self._rejection or not (current or display.figure):
+        # A picture that was on its way at a cancel would take down the notice of that.
+        if self._rejection or number <= self._cancelled or not (current or display.figure):
             return
         prompt = self._late.isActive()
         self._late.stop() if current else self._late.start()
@@ -335,7 +337,7 @@ class MainWindow(QMainWindow):
 
     def _cancel(self) -> None:
         self._worker.cancel()
-        self._done = self._worker.latest
+        self._done = self._cancelled = self._worker.latest
         self.plot_area.show_progress(1)
         self.plot_area.stale.say(
             "Cancelled, so this is not the final result.", ("Compute", self._follow)
