@@ -21,7 +21,7 @@ def log_mass(chains: Chains, log_ratios: Array, anneal: bool) -> tuple[float, fl
     gaussian, generator = chains.metric, chains.generator
     back = log_ratios[:: math.ceil(log_ratios.size / BRIDGED)].ravel()
     fresh = (gaussian.draws(CHAINS, generator) for _ in range(back.size // CHAINS))
-    out = np.concatenate([chains.density.heights(z) - gaussian.log_density(z) for z in fresh])
+    out = np.concatenate([chains.warped.heights(z) - gaussian.log_density(z) for z in fresh])
     mass, error = bridge(out, back)
     rungs = RUNGS_PER_NAT * float(np.median(back) - np.median(out))
     budget = chains.budget / 2 * chains.step / chains.path
@@ -62,13 +62,13 @@ def _annealed(chains: Chains, z: Array, ladder: Array) -> Array:
 
     def between(power: float) -> Slopes:
         def slopes(z: Array) -> tuple[Array, Array]:
-            (a, da), (b, db) = gaussian(z), chains.density(z)
+            (a, da), (b, db) = gaussian(z), chains.warped(z)
             return a + power * (b - a), da + power * (db - da)
 
         return slopes
 
     for before, power in pairwise(ladder):
-        (a, da), (b, db) = gaussian(z), chains.density(z)
+        (a, da), (b, db) = gaussian(z), chains.warped(z)
         work += (power - before) * (b - a)
         state = State(z, a + power * (b - a), da + power * (db - da))
         z = moved(

@@ -55,9 +55,9 @@ class Layout:
             columns = np.array([numbers for _, numbers in members]).T
             slots = {symbol(f"#{j}"): self.graph.constant(each) for j, each in enumerate(columns)}
             self._close(node, replaced(form, slots | {_OWN: node}), None)
-        columns = {k: column for column, k in enumerate(self._order)}
+        places = {k: column for column, k in enumerate(self._order)}
         for block in (block for block in problem.blocks if block.per and not block.is_hierarchical):
-            rows = np.array([columns[k] for k in range(block.span.start, block.span.stop)])
+            rows = np.array([places[k] for k in range(block.span.start, block.span.stop)])
             group = next(group for group in self.groups if rows[0] < group.span.stop)
             self._meanings[block.node] = self.graph.take(group.node, rows - group.span.start)
         for blocks in _levels([block for block in problem.blocks if block.is_hierarchical]):
@@ -76,7 +76,7 @@ class Layout:
     def on_groups(self, root: Node) -> Node:
         return replaced(root, self._meanings)
 
-    def named(self, points: Array) -> Array:
+    def named(self, points: np.ndarray) -> np.ndarray:
         """With the last axis in the order of the names."""
         return points.take(np.argsort(self.order), axis=-1)
 

@@ -1,6 +1,7 @@
 """The linear parts of a formula as products of matrices, which are many times quicker."""
 
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 
@@ -86,7 +87,7 @@ def _sources(form: _Affine, graph: Graph) -> tuple[Node, dict[Node, int]]:
 def _design(form: _Affine, graph: Graph, rows: np.ndarray) -> Array:
     """(rows, unknowns + 1). The last column is the offset."""
 
-    def part(each: np.ndarray | float) -> np.ndarray | float:
+    def part(each: np.ndarray | float) -> Any:
         return np.ravel(each)[rows] if np.size(each) > 1 else each
 
     joined, firsts = _sources(form, graph)
@@ -133,5 +134,5 @@ def _squares(total: Node, forms: dict[Node, _Affine | None], graph: Graph) -> No
     factor = np.empty((0, unknowns + 1))
     for chunk in np.split(np.arange(rows), range(CHUNK, rows, CHUNK)):
         more = _design(form, graph, chunk) * np.sqrt(weights[chunk, None])
-        factor = np.linalg.qr(np.vstack([factor, more]), mode="r")
+        factor = np.asarray(np.linalg.qr(np.vstack([factor, more]), mode="r"))
     return graph.total(_applied(joined, factor, graph) ** 2, len(factor)) / scale**2

@@ -42,13 +42,13 @@ class Gaussian:
     def coloured(self, white: Array) -> Array:
         """Steps from steps of unit covariance."""
         if self._is_dense:
-            return white @ self._right
+            return np.asarray(white @ self._right)
         return np.asarray(white * self._scale + (white @ self._left) @ self._right)
 
     def forces(self, gradient: Array) -> Array:
         """The gradient with respect to steps of unit covariance."""
         if self._is_dense:
-            return gradient @ self._right.T
+            return np.asarray(gradient @ self._right.T)
         return np.asarray(gradient * self._scale + (gradient @ self._right.T) @ self._left.T)
 
     def whitened(self, steps: Array) -> Array:

@@ -47,7 +47,8 @@ class Record:
 
         def missing(found: Array) -> Array:
             """The factor by which the draws fall short, for each parameter."""
-            return np.maximum(aim / found[1], (found[0] - 1) / max(AGREED - 1, AGREEING / aim))
+            allowed = max(AGREED - 1, AGREEING / aim)
+            return np.asarray(np.maximum(aim / found[1], (found[0] - 1) / allowed))
 
         while missing(found := self.diagnosed).max() > 1:
             watched = np.argsort(missing(found))[-WATCHED:]
@@ -79,7 +80,7 @@ class Record:
 
     def _draw(self, count: int) -> None:
         chains, first = self._chains, self.length
-        density, z = chains.density, np.empty((FEWEST_MORE, *chains.state.z.shape))
+        density, z = chains.warped.density, np.empty((FEWEST_MORE, *chains.state.z.shape))
         count += -count % FEWEST_MORE
         values, ratios = np.empty((len(self.values), first + count, CHAINS)), []
         values[:, :first], heights = self.values, np.empty(z.shape[:2])
@@ -90,7 +91,7 @@ class Record:
                     self.divergences += int(chains.move().diverged.sum())
                 z[row], heights[row] = chains.state.z, chains.state.height
             flat = z.reshape(heights.size, -1)
-            found = density.values(flat).T.reshape(-1, *heights.shape)
+            found = density.values(chains.warped.z(flat)).T.reshape(-1, *heights.shape)
             values[density.layout.order, start : start + FEWEST_MORE] = found
             ratios.append(heights - chains.metric.log_density(flat).reshape(heights.shape))
         self.log_ratios = np.concatenate([self.log_ratios, *ratios])

@@ -8,6 +8,7 @@ import numpy as np
 from bayesgui.inference.chains.density import Density
 from bayesgui.inference.chains.hamiltonian import MOST_STEPS, Move, State, moved
 from bayesgui.inference.chains.summits import Summit
+from bayesgui.inference.chains.warp import Warped
 from bayesgui.inference.posterior import REPLICATES
 from bayesgui.model.formula.expression import Array
 
@@ -40,18 +41,19 @@ class Chains:
         complete: bool,
         generator: np.random.Generator,
     ) -> None:
-        self.density, self.generator, self.metric = density, generator, summits[0].gaussian
+        self.warped, self.generator, self.metric = Warped(density), generator, summits[0].gaussian
         self._summits, self._jumps = summits, complete and len(summits) > 1
         d = self.metric.mean.size
         self.step, self.path, self.steps = min(d**-0.25, 0.7), QUARTER_TURN, 0
         work = CHAINS * (density.numbers + LEAPFROG * d)
         work += OVERHEAD * (density.operations + LEAPFROG)
         self.budget = max(MOST_WORK / work, FEWEST_STEPS)
-        self._homes = np.arange(CHAINS) * len(summits) // CHAINS
+        homes = [summits[chain * len(summits) // CHAINS] for chain in range(CHAINS)]
+        self._homes = np.array([*map(summits.index, homes)])
         self._tops = np.array([summit.top.point for summit in summits])
-        z = np.vstack([summits[k].gaussian.draws(1, generator, DISPERSED) for k in self._homes])
+        z = np.vstack([home.gaussian.draws(1, generator, DISPERSED) for home in homes])
         tops = self._tops[self._homes]
-        lowest = np.array([summits[k].top.height for k in self._homes]) - DISPERSED**2 * d - ABSURD
+        lowest = np.array([home.top.height for home in homes]) - DISPERSED**2 * d - ABSURD
         for _ in range(40):
             self.state = State(z, *density(z))
             good = (self.state.height > lowest) & np.isfinite(self.state.gradient).all(axis=1)
@@ -66,9 +68,11 @@ class Chains:
         for turn in range(MOST_WINDOWS):
             yield turn / (turn + 1)
             (z, gradients), before = self._window(length), self.metric.sd
-            if turn == 0 and len(self._summits) == 1 and self.density.shifted.any():
-                z = self.density.reshifted(z)
-                heights, gradients = self.density(z)
+            if turn < FEWEST_WINDOWS and len(self._summits) == 1:
+                density, z = self.warped.density, self.warped.z(z)
+                z = z if turn else density.reshifted(z)
+                self.warped = Warped(density, z)
+                heights, gradients = self.warped(z := self.warped.w(z))
                 self.state = State(z[-CHAINS:], heights[-CHAINS:], gradients[-CHAINS:])
             z = z - self._tops[self._nearest(z)] + self._tops[0]
             self.metric = self.metric.learnt(z, gradients)
@@ -86,7 +90,7 @@ class Chains:
         self.path = min(self.path * max(factor, 1), LONGEST_PATH)
 
     def move(self) -> Move:
-        move = moved(self.density, self.state, self.metric, self.step, self.path, self.generator)
+        move = moved(self.warped, self.state, self.metric, self.step, self.path, self.generator)
         self.state, self.steps = move.state, self.steps + move.steps
         if self._jumps:
             self._jump()
@@ -101,7 +105,7 @@ class Chains:
             here, rows
         ]
         z = np.array([each.mean + each.coloured(white) for each in gaussians])[there, rows]
-        tried, volumes = State(z, *self.density(z)), np.array([g.log_volume for g in gaussians])
+        tried, volumes = State(z, *self.warped(z)), np.array([g.log_volume for g in gaussians])
         gain = tried.height + volumes[there] - self.state.height - volumes[here]
         possible = (self._nearest(z) == there) & np.isfinite(tried.gradient).all(axis=1)
         accepted = np.log(self.generator.random(CHAINS)) < gain
@@ -110,7 +114,7 @@ class Chains:
     def _nearest(self, z: Array) -> np.ndarray:
         if len(self._summits) == 1:
             return np.zeros(len(z), dtype=np.intp)
-        return np.argmax([summit.gaussian.log_density(z) for summit in self._summits], axis=0)
+        return np.array([summit.gaussian.log_density(z) for summit in self._summits]).argmax(0)
 
     def _window(self, length: int) -> tuple[Array, Array]:
         """Tunes the step, and returns the draws and their gradients."""

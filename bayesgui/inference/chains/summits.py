@@ -118,8 +118,8 @@ def peak_at(density: Density, summit: Summit) -> Peak:
     if density.shifted.any():
         widths = np.nan_to_num(sd, nan=1)[layout.order]
         seen = curvature(layout.data_alone, values[0], widths, high)[2]
-        whole = covariance is not None
-        fitted = float((layout.named(layout.named(seen).T) * covariance).sum()) if whole else z.size
+        seen = layout.named(layout.named(seen).T)
+        fitted = z.size if covariance is None else float((seen * covariance).sum())
     return Peak(
         target.names,
         np.where(at_low, target.low, np.where(at_high, target.high, point)),

@@ -29,9 +29,9 @@ def hump_boxes(
     Only the columns `along` are cut, if they are given.
     """
     if along is not None:
-        found = hump_boxes(points[:, along], weights, effective)
-        whole = np.zeros((len(found), 2, points.shape[1])) + np.array([[-np.inf], [np.inf]])
-        whole[..., along] = np.reshape(found, (len(found), 2, len(along)))
+        some = hump_boxes(points[:, along], weights, effective)
+        whole = np.zeros((len(some), 2, points.shape[1])) + np.array([[-np.inf], [np.inf]])
+        whole[..., along] = np.reshape(some, (len(some), 2, len(along)))
         return [(low, high) for low, high in whole]
     d, weights = points.shape[1], np.minimum(weights, HEAVIEST / effective)
     pending, boxes = [(points, weights, np.full(d, -np.inf), np.full(d, np.inf))], []

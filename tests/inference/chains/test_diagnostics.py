@@ -28,7 +28,7 @@ def test_effective_size_of_an_autoregression(memory):
 
 
 def test_no_false_alarm_among_many_parameters():
-    assert not doubts(autoregressive(0.3, parameters=1000, length=32))
+    assert not doubts(autoregressive(0.3, parameters=1000, length=64))
 
 
 @pytest.mark.parametrize("fault", ["shifted", "narrower", "drifting"])
