@@ -71,10 +71,12 @@ def written(kind: str, groups: int, rows: int, folder: Path) -> Path:
 
 def ours(kind: str, folder: Path) -> str:
     path, runs = written(kind, *SIZES[kind], folder), []
-    for _ in range(REPEATS):
+    # With its bytecode kept, as it is once installed. The first run writes that.
+    installed = {"PYTHONPYCACHEPREFIX": str(folder), "PYTHONDONTWRITEBYTECODE": ""}
+    for _ in range(1 + REPEATS):
         before, start = resource.getrusage(resource.RUSAGE_CHILDREN), time.perf_counter()
         command = [sys.executable, "-m", "bayesgui", "run", str(path), "--json"]
-        answer = json.loads(subprocess.run(command, capture_output=True, check=True).stdout)
+        answer = json.loads(subprocess.check_output(command, env=os.environ | installed))
         wall, after = time.perf_counter() - start, resource.getrusage(resource.RUSAGE_CHILDREN)
         runs.append((wall, sum(after[:2]) - sum(before[:2])))
     (wall, cpu), tau = np.min(runs, axis=0), answer["parameters"]["tau"]

@@ -21,7 +21,7 @@ def log_mass(chains: Chains, log_ratios: Array, anneal: bool) -> tuple[float, fl
     gaussian, generator = chains.metric, chains.generator
     back = log_ratios[:: math.ceil(log_ratios.size / BRIDGED)].ravel()
     fresh = (gaussian.draws(CHAINS, generator) for _ in range(back.size // CHAINS))
-    out = np.concatenate([chains.warped.heights(z) - gaussian.log_density(z) for z in fresh])
+    out = np.concatenate([chains.warped(z)[0] - gaussian.log_density(z) for z in fresh])
     mass, error = bridge(out, back)
     rungs = RUNGS_PER_NAT * float(np.median(back) - np.median(out))
     budget = chains.budget / 2 * chains.step / chains.path

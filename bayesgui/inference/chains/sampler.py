@@ -15,10 +15,11 @@ from bayesgui.model.formula.expression import Array
 CHAINS = 4 * REPLICATES  # so that each replicate is whole chains
 DISPERSED = 1.5  # the starts, in sds
 ABSURD, DRAWN_IN = 20, 0.6  # a start's fall beyond what is usual, and how it is then moved in
-ACCEPTED = 0.8  # the share of moves, which the step is tuned to
+ACCEPTED = 0.82  # the share of moves, which the step is tuned to
 DIVERGING, WALLED = 0.002, 0.4  # shares of them that call for a shorter step, or a shorter path
-QUARTER_TURN = math.pi / 2  # the path that takes a Gaussian's draw to an independent one
-LONGEST_STEP, LONGEST_PATH = 1.2, 4 * QUARTER_TURN
+# A little over the quarter turn that takes a Gaussian's draw to an independent one.
+PATH = 1.8
+LONGEST_STEP, LONGEST_PATH = 1.2, 3.5 * PATH
 SETTLING, WINDOW, DRAWS_EACH = 8, 12, 2.5  # moves; and a window's draws for each parameter
 FEWEST_WINDOWS, MOST_WINDOWS, WIDENING = 2, 7, 1.5
 STEADY = 1.25  # the ratio of sds between two windows at which the warm-up may end
@@ -44,7 +45,7 @@ class Chains:
         self.warped, self.generator, self.metric = Warped(density), generator, summits[0].gaussian
         self._summits, self._jumps = summits, complete and len(summits) > 1
         d = self.metric.mean.size
-        self.step, self.path, self.steps = min(d**-0.25, 0.7), QUARTER_TURN, 0
+        self.step, self.path, self.steps = min(d**-0.25, 0.7), PATH, 0
         work = CHAINS * (density.numbers + LEAPFROG * d)
         work += OVERHEAD * (density.operations + LEAPFROG)
         self.budget = max(MOST_WORK / work, FEWEST_STEPS)
@@ -77,7 +78,7 @@ class Chains:
             z = z - self._tops[self._nearest(z)] + self._tops[0]
             self.metric = self.metric.learnt(z, gradients)
             # A parameter that spreads further than the metric says needs a longer path.
-            self.path = QUARTER_TURN
+            self.path = PATH
             self.lengthen(math.sqrt((z.std(axis=0) / self.metric.sd).max()))
             steady = np.abs(np.log(self.metric.sd / before)).max() < math.log(STEADY)
             if (steady and turn + 1 >= FEWEST_WINDOWS) or self.steps > self.budget / 4:

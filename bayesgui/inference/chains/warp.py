@@ -8,6 +8,7 @@ from itertools import product
 import numpy as np
 
 from bayesgui.inference.chains.density import Density
+from bayesgui.inference.chains.funnel import Unfunnelled
 from bayesgui.model.formula.expression import Array
 
 STRENGTHS, OFFSETS = (0.15, 0.4, 1.0, 2.5), (0.0, -1.5)  # that are tried; the last are in sds
@@ -17,14 +18,15 @@ _TABLE = np.sinh(np.linspace(-7, 7, 1401))
 
 
 class Warped:
-    """The density in w, which is z but for some columns. There z goes as w² on the long side."""
+    """The density in w, which is v but for some columns. There v goes as w² on the long side."""
 
     def __init__(self, density: Density, z: Array | None = None) -> None:
         """Fitted to the draws `z`, if there are any."""
-        self.density, self._columns = density, np.zeros(0, dtype=np.intp)
+        self.density, self._inner = density, Unfunnelled(density, z)
+        self._columns = np.zeros(0, dtype=np.intp)
         if z is None:
             return
-        z = z[-FITTED:]
+        z = self._inner.v(z[-FITTED:])
         middle, sd = np.median(z, axis=0), z.std(axis=0)
         scale = np.where(z.mean(axis=0) < middle, sd, -sd)
         units = (z - middle) / scale
@@ -45,23 +47,17 @@ class Warped:
     def __call__(self, w: Array) -> tuple[Array, Array]:
         """The log density and its gradient."""
         if not self._columns.size:
-            return self.density(w)
+            return self._inner(w)
         z, slope, bend = self._placed(w)
-        heights, gradient = self.density(z)
+        heights, gradient = self._inner(z)
         gradient[:, self._columns] = gradient[:, self._columns] * slope + bend / self._scale
         return heights + np.log(slope).sum(axis=1), gradient
 
-    def heights(self, w: Array) -> Array:
-        if not self._columns.size:
-            return self.density.heights(w)
-        z, slope, _ = self._placed(w)
-        return np.asarray(self.density.heights(z) + np.log(slope).sum(axis=1))
-
     def z(self, w: Array) -> Array:
-        return self._placed(w)[0] if self._columns.size else w
+        return self._inner.z(self._placed(w)[0] if self._columns.size else w)
 
     def w(self, z: Array) -> Array:
-        w = z.copy()
+        w = (z := self._inner.v(z)).copy()
         for j, k in enumerate(self._columns.tolist()):
             units = _inverse((z[:, k] - self._origin[j]) / self._scale[j], self._strength[j])
             w[:, k] = self._origin[j] + self._scale[j] * units

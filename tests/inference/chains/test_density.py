@@ -7,6 +7,7 @@ from helpers import project
 from bayesgui import Project
 from bayesgui.inference.chains.density import Density
 from bayesgui.inference.chains.layout import Layout
+from bayesgui.inference.chains.warp import Warped
 from bayesgui.inference.search.stages import target_of
 from bayesgui.model.laws.catalogue import laws
 
@@ -82,3 +83,20 @@ def test_density_and_gradient(name):
         truth = target.log_density(density.layout.named(values))[0]
         assert height == pytest.approx(truth + volume, abs=1e-6)
         assert density.located(values)[0] == pytest.approx(point, abs=1e-7)
+
+
+@np.errstate(all="ignore")
+def test_the_learnt_coordinates_keep_the_posterior():
+    theta = {"per": "row", "prior": "normal(mu, tau)"}
+    parameters = {"mu": {}, "tau": {"min": 0}, "theta": theta}
+    asked = project("theta", parameters, "gaussian", width=1, y=[0, 1, 3])
+    density, generator = Density(Layout(target_of(asked, asked))), np.random.default_rng(0)
+    density.reshifted(np.zeros((1, 5)), np.ones(5))
+    warped = Warped(density, np.log(generator.exponential(size=(1000, 5))) * [1, 1, -1, 1, 1])
+    for point in generator.normal(size=(3, 1, 5)):
+        up, down = point + 1e-6 * np.eye(5), point - 1e-6 * np.eye(5)
+        slopes, (height, gradient) = (warped.z(up) - warped.z(down)) / 2e-6, warped(point)
+        assert abs(slopes[1, 0]) > 1e-3  # the mean follows the spread
+        assert gradient[0] == pytest.approx((warped(up)[0] - warped(down)[0]) / 2e-6, abs=1e-5)
+        truth = density.heights(warped.z(point)) + np.linalg.slogdet(slopes)[1]
+        assert height == pytest.approx(truth, abs=1e-6)
