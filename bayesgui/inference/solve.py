@@ -8,6 +8,7 @@ from dataclasses import replace
 import numpy as np
 
 from bayesgui.inference.bounds.widening import guessed_ends, uncut
+from bayesgui.inference.chains.binning import finely_binned
 from bayesgui.inference.chains.engine import by_chains
 from bayesgui.inference.control import quietly
 from bayesgui.inference.integration import FIRST_PICTURE, about, at_peak, integrated
@@ -36,7 +37,7 @@ def solve(
         # Every guessed bound is checked, so those parameters' marginals are needed too.
         names = wanted and [*dict.fromkeys([*wanted, *(name for name, _ in guessed_ends(project))])]
         if needs_chains(target := target_of(bounded, project)):
-            results = by_chains(target, names, peak_only=peak_only)
+            results = by_chains(finely_binned(target, bounded), names, peak_only=peak_only)
         else:
             maxima = checked(first_maxima(target, bounded), bounded)
             if peak_only:
@@ -53,7 +54,7 @@ def solve_in_stages(project: Project) -> Iterator[Result]:
 
     def attempt(bounded: Project) -> Iterator[Result]:
         if needs_chains(target := target_of(bounded, project)):
-            yield from by_chains(target, rough=True)
+            yield from by_chains(finely_binned(target, bounded), rough=True)
             return
         first, picture = first_maxima(target, bounded), None
         if not first.audited:

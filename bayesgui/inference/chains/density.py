@@ -59,11 +59,7 @@ class Density:
             [bool(g.block) for g in self._groups], [g.size for g in self._groups]
         )
         self._z = [self._graph.input(f"#z {k}", g.size) for k, g in enumerate(self._groups)]
-        self._shift: dict[str, Array] = {}
-        for k, group in ((k, group) for k, group in enumerate(self._groups) if group.block):
-            sizes = {"information": group.size, "estimate": group.size, "origin": group.span.start}
-            self._shift |= {f"#{name} {k}": np.zeros(size) for name, size in sizes.items()}
-            self._shift[f"#leaning {k}"] = np.zeros((group.span.start, group.size))
+        self._shift = self._no_shift()
         self._graph.constants |= self._shift
         root, values, self._parts = self._built([ZERO] * len(self._z))
         self._slopes = Compiled(layout, [root, *self._graph.gradient(root, self._z)], self._z)
@@ -102,6 +98,10 @@ class Density:
             z = np.where(self.shifted, z + (u - now) / width, u)
         return z
 
+    def unshift(self) -> None:
+        self._shift = self._no_shift()
+        self._apply_shift()
+
     def reshifted(self, z: Array, widths: Array | None = None) -> Array:
         """Fits the shift to the data about these points, and returns their new z.
 
@@ -132,9 +132,21 @@ class Density:
             self._shift[f"#information {k}"] = information
             for each in (self._pulls, self._from_scores):
                 each.given(self._shift)
-        for each in (self._slopes, self._heights, self._values, self._insides):
-            each.given(self._shift)
+        self._apply_shift()
         return self.with_scores(z, scores)
+
+    def _no_shift(self) -> dict[str, Array]:
+        shift: dict[str, Array] = {}
+        for k, group in ((k, group) for k, group in enumerate(self._groups) if group.block):
+            sizes = {"information": group.size, "estimate": group.size, "origin": group.span.start}
+            shift |= {f"#{name} {k}": np.zeros(size) for name, size in sizes.items()}
+            shift[f"#leaning {k}"] = np.zeros((group.span.start, group.size))
+        return shift
+
+    def _apply_shift(self) -> None:
+        used = self._slopes, self._heights, self._values
+        for each in (*used, self._insides, self._pulls, self._from_scores):
+            each.given(self._shift)
 
     def _curvature(self, z: Array, span: slice, steps: Array) -> tuple[Array, Array]:
         """The mean pull on each element, and its precision. Elements far apart share a nudge."""

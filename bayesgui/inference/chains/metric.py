@@ -75,6 +75,9 @@ class Gaussian:
         slopes = (gradients - gradients.mean(axis=0)) * self.sd
         spread = steps.T @ steps + MEMORY * self.covariance / self.sd / self.sd[:, None]
         sharpness = slopes.T @ slopes + MEMORY * unit @ unit.T
+        # Where the density has cliffs, the gradients alone would make it seem far too broad.
+        least = len(z) ** 2 / spread.diagonal() / 2
+        np.fill_diagonal(sharpness, np.maximum(sharpness.diagonal(), least))
         try:
             lower = np.linalg.cholesky(sharpness)
             values, vectors = np.linalg.eigh(lower.T @ spread @ lower)

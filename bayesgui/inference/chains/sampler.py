@@ -10,12 +10,13 @@ from bayesgui.inference.chains.hamiltonian import MOST_STEPS, Move, State, moved
 from bayesgui.inference.chains.summits import Summit
 from bayesgui.inference.chains.warp import Warped
 from bayesgui.inference.posterior import REPLICATES
-from bayesgui.model.formula.expression import Array
+from bayesgui.model.formula.expression import Array, walk
 
 CHAINS = 4 * REPLICATES  # so that each replicate is whole chains
 DISPERSED = 1.5  # the starts, in sds
 ABSURD, DRAWN_IN = 20, 0.6  # a start's fall beyond what is usual, and how it is then moved in
 ACCEPTED = 0.82  # the share of moves, which the step is tuned to
+OVER_CLIFFS = 0.35  # the same, where the density has cliffs that no smaller step would help with
 DIVERGING, WALLED = 0.002, 0.4  # shares of them that call for a shorter step, or a shorter path
 # A little over the quarter turn that takes a Gaussian's draw to an independent one.
 PATH = 1.8
@@ -51,6 +52,9 @@ class Chains:
         self.budget = max(MOST_WORK / work, FEWEST_STEPS)
         homes = [summits[chain * len(summits) // CHAINS] for chain in range(CHAINS)]
         self._homes = np.array([*map(summits.index, homes)])
+        layout = density.layout
+        steps = (node for node in walk([layout.likelihood]) if node.op == "step")
+        self._aim = OVER_CLIFFS if any(map(layout.graph.varies, steps)) else ACCEPTED
         self._tops = np.array([summit.top.point for summit in summits])
         z = np.vstack([home.gaussian.draws(1, generator, DISPERSED) for home in homes])
         tops = self._tops[self._homes]
@@ -124,7 +128,7 @@ class Chains:
             move = self.move()
             # No step is small enough to get past a wall.
             accepted = move.chance.sum() / max(np.count_nonzero(~move.walled), 1)
-            excess = accepted - ACCEPTED - np.clip(4 * (move.diverged.mean() - DIVERGING), 0, 0.3)
+            excess = accepted - self._aim - np.clip(4 * (move.diverged.mean() - DIVERGING), 0, 0.3)
             self.step = min(self.step * math.exp(excess * (0.7 + 1.5 / (1 + turn))), LONGEST_STEP)
             self.path *= 0.8 if move.walled.mean() > WALLED else 1
             self.path = min(self.path, MOST_STEPS * self.step)

@@ -12,11 +12,14 @@ from bayesgui.inference.coordinates import LARGEST_LOG, TOO_SHARP, WIDEST_U
 from bayesgui.inference.search.peak import CUSP, Peak, inverse
 from bayesgui.inference.search.starts import possible_start
 from bayesgui.model.errors import InputError
-from bayesgui.model.formula.expression import Array
+from bayesgui.model.formula.expression import Array, names_of
+from bayesgui.model.formula.roles import role_of
 
 NEAR_TOP, AT_TOP = 0.01, 1e-9  # in the log density
 LONGEST_U = 3  # of a step in a logarithm
 SCOUTS, SCATTER = 48, 2  # far starts, and their spread: in u, or in each parameter's own size
+# Random values of a few shapes: how many, at what cost, and the chance that each is left alone.
+MOST_SHAPES, SCREENED, SCREENING_WORK, KEPT = 12, 20_000, 400_000_000, 0.25
 MOST_CLIMBS = 4  # of the places that those lead to
 NEGLIGIBLE, BREADTH = 9, 10  # in the log of a summit's mass, and what it may gain by being broad
 APART = 9  # the squared distance, in sds, that makes two summits
@@ -61,8 +64,19 @@ def first_summit(density: Density, start: Array) -> Summit:
             break
     summit = summit_from(density, z[0])
     if not abs(summit.top.height) < LARGEST_LOG:
+        summit = summit_from(density, _in_the_right_units(density, point[density.layout.order]))
+    if not abs(summit.top.height) < LARGEST_LOG:
         raise InputError(TOO_SHARP, "model")
     return summit
+
+
+def _in_the_right_units(density: Density, point: Array) -> Array:
+    """A value of 1e-25 is lost in rounding beside a mean of 1, so first fit them as they are."""
+    layout, held = density.layout, density.bounded & ~density.shifted
+    low, high = (np.where(held, point, each[layout.order]) for each in layout.target.inside)
+    top = climbed(layout.plain, point, np.ones(point.size), 0, bounds=(low, high))
+    density.unshift()
+    return density.located(top.point[None])[0]
 
 
 def all_summits(
@@ -153,7 +167,37 @@ def _scouts(density: Density, first: Summit, generator: np.random.Generator) -> 
     far = np.where(between, np.log(shares / (1 - shares)), start + SCATTER * size * normal)
     chances = np.geomspace(1 / np.count_nonzero(~density.shifted), 4, SCOUTS)
     scattered = generator.random(far.shape) < chances[:, None]
-    return density.with_scores(np.where(scattered, far, z), normal)
+    scouts = density.with_scores(np.where(scattered, far, z), normal)
+    return np.vstack([scouts, _screened(density, z, generator)])
+
+
+def _screened(density: Density, z: Array, generator: np.random.Generator) -> Array:
+    """The best of many values of the few positions and periods, whose modes may be narrow."""
+    layout, problem = density.layout, density.layout.target.problem
+    singles = [b for b in problem.blocks if not (b.per or b.is_hierarchical)]
+    ranged = [b for b in singles if b.high - b.low < np.inf and b.name in names_of(problem.formula)]
+    shapes = [
+        b.span.start for b in ranged[:MOST_SHAPES] if role_of(b.name, problem.formula) != "linear"
+    ]
+    if not shapes:
+        return np.empty((0, z.size))
+    count, columns = (
+        min(SCREENED, SCREENING_WORK // density.numbers + SCOUTS),
+        np.argsort(layout.order)[shapes],
+    )
+    tried = generator.logistic(size=(int(count), len(shapes)))
+    # A width may be right already, and would only spoil a good position.
+    tried = np.where(generator.random(tried.shape) < KEPT, z[columns], tried)
+
+    def points(values: Array) -> Array:
+        whole = np.tile(z, (len(values), 1))
+        whole[:, columns] = values
+        return whole
+
+    parts = np.array_split(tried, len(tried) // SCOUTS)
+    heights = np.concatenate([density.heights(points(part)) for part in parts])
+    heights[(tried == z[columns]).all(axis=1)] = -np.inf
+    return points(tried[np.argsort(heights)[-SCOUTS:]])
 
 
 def _parted(density: Density, one: Summit, other: Summit) -> bool:
