@@ -16,7 +16,7 @@ CHAINS = 4 * REPLICATES  # so that each replicate is whole chains
 DISPERSED = 1.5  # the starts, in sds
 ABSURD, DRAWN_IN = 20, 0.6  # a start's fall beyond what is usual, and how it is then moved in
 ACCEPTED = 0.82  # the share of moves, which the step is tuned to
-OVER_CLIFFS = 0.35  # the same, where the density has cliffs that no smaller step would help with
+OVER_CLIFFS = 0.45, 3  # that, and the steps in a path, where only a short path avoids a cliff
 DIVERGING, WALLED = 0.002, 0.4  # shares of them that call for a shorter step, or a shorter path
 # A little over the quarter turn that takes a Gaussian's draw to an independent one.
 PATH = 1.8
@@ -54,7 +54,8 @@ class Chains:
         self._homes = np.array([*map(summits.index, homes)])
         layout = density.layout
         steps = (node for node in walk([layout.likelihood]) if node.op == "step")
-        self._aim = OVER_CLIFFS if any(map(layout.graph.varies, steps)) else ACCEPTED
+        cliffs = any(map(layout.graph.varies, steps))
+        self._aim, self._most_steps = OVER_CLIFFS if cliffs else (ACCEPTED, MOST_STEPS)
         self._tops = np.array([summit.top.point for summit in summits])
         z = np.vstack([home.gaussian.draws(1, generator, DISPERSED) for home in homes])
         tops = self._tops[self._homes]
@@ -92,7 +93,7 @@ class Chains:
         self.steps = 0
 
     def lengthen(self, factor: float) -> None:
-        self.path = min(self.path * max(factor, 1), LONGEST_PATH)
+        self.path = min(self.path * max(factor, 1), LONGEST_PATH, self._most_steps * self.step)
 
     def move(self) -> Move:
         move = moved(self.warped, self.state, self.metric, self.step, self.path, self.generator)
@@ -131,7 +132,7 @@ class Chains:
             excess = accepted - self._aim - np.clip(4 * (move.diverged.mean() - DIVERGING), 0, 0.3)
             self.step = min(self.step * math.exp(excess * (0.7 + 1.5 / (1 + turn))), LONGEST_STEP)
             self.path *= 0.8 if move.walled.mean() > WALLED else 1
-            self.path = min(self.path, MOST_STEPS * self.step)
+            self.path = min(self.path, self._most_steps * self.step)
             self.step = min(self.step, self.path)
             states.append(self.state)
             steps.append(self.step)

@@ -62,9 +62,10 @@ def goodness(result: Result, term: Term | None = None) -> Goodness | None:
 def _set_by_priors(result: Result) -> float:
     """How many parameters' worth the priors decide. Those are not free to absorb any misfit."""
     peak, total = result.peak, 0.0
+    sd = peak.conditional_sd if peak.covariance is None else peak.marginal_sd
     for k, variable in enumerate(result.target.problem.variables):
         if variable.prior.family and variable.name not in peak.on_bound:
-            values = peak.point[k] + _STEP * peak.marginal_sd[k] * np.array([-1, 0, 1])
+            values = peak.point[k] + _STEP * sd[k] * np.array([-1, 0, 1])
             fall = -np.diff(result.target.log_prior(k, values) + np.zeros(3), 2)[0] / _STEP**2
             total += float(np.clip(np.nan_to_num(fall), 0, 1))
     return total
