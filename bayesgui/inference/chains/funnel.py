@@ -1,11 +1,15 @@
-"""A mean's error bar grows with its population's spread. Among few groups, that is a funnel too."""
+"""A mean's error bar grows with its population's spread. Among few groups, that is a funnel too.
+
+So is a noise level that scales the error bars of a regression's coefficients.
+"""
 
 import numpy as np
 
 from bayesgui.inference.chains.density import Density
 from bayesgui.model.formula.expression import Array
 
-MOST = 12  # means, or spreads: with more of either, none is followed
+MOST = 12  # spreads that are followed; and means, beyond which they all keep in step
+PROBES = 4  # directions in which those are measured
 STEP, PLACES = 0.25, 81  # of the table along a spread's coordinate
 MATTERS = 0.15  # the sd, over the draws, of the log of an error bar that is worth following
 GREATEST = 8  # in that log
@@ -19,12 +23,15 @@ class Unfunnelled:
         self.density, self._tables = density, dict[int, Array]()
         self._means = np.flatnonzero(~density.bounded & ~density.shifted)
         spreads = np.flatnonzero(density.bounded & ~density.shifted)
-        if z is None or not 0 < self._means.size <= MOST or spreads.size > MOST:
+        if z is None or not self._means.size or spreads.size > MOST:
             return
-        self._centre, sd = np.median(z, axis=0), z.std(axis=0)
+        self._centre, means = np.median(z, axis=0), z[:, self._means]
+        steps, least = np.diag(means.std(axis=0)), MATTERS
+        if len(steps) > MOST:
+            steps, least = means[:PROBES] - means[-PROBES:], 2 * MATTERS / np.sqrt(len(steps))
         for spread in spreads.tolist():
-            self._tables[spread] = table = self._tabulated(spread, sd)
-            table *= self._looked_up(spread, z)[0].std(axis=0) > MATTERS
+            self._tables[spread] = table = self._tabulated(spread, steps)
+            table *= self._looked_up(spread, z)[0].std(axis=0) > least
             if not table.any():
                 del self._tables[spread]
 
@@ -60,14 +67,15 @@ class Unfunnelled:
         rise = table[row + 1] - table[row]
         return table[row] + rise * (place - row)[:, None], rise / STEP
 
-    def _tabulated(self, spread: int, sd: Array) -> Array:
-        """(places, means), from the curvature with all else at the centre."""
-        count, each = self._means.size, np.arange(self._means.size)
-        points = np.tile(self._centre, (PLACES, 1 + count, 1))
+    def _tabulated(self, spread: int, steps: Array) -> Array:
+        """(places, means), from the curvature along `steps`, with all else at the centre."""
+        points = np.tile(self._centre, (PLACES, 1 + len(steps), 1))
         points[..., spread] += STEP * (np.arange(PLACES) - PLACES // 2)[:, None]
-        points[:, 1 + each, self._means] += sd[self._means] / 100
-        found = self.density(points.reshape(-1, sd.size))[1].reshape(points.shape)
-        logs = -np.log(found[:, 0, self._means] - found[:, 1 + each, self._means]) / 2
-        logs -= logs[PLACES // 2]
+        points[:, 1:, self._means] += steps / 100
+        found = self.density(points.reshape(-1, self._centre.size))[1].reshape(points.shape)
+        sharpness = np.vecdot((found[:, :1] - found[:, 1:])[..., self._means], steps)
+        if self._means.size > MOST:
+            sharpness = sharpness.sum(axis=1, keepdims=True).repeat(self._means.size, axis=1)
+        logs = np.log(sharpness[PLACES // 2] / sharpness) / 2
         logs[0], logs[-1] = logs[1], logs[-2]
         return np.where(np.isfinite(logs).all(axis=0), logs.clip(-GREATEST, GREATEST), 0)

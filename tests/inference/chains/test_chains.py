@@ -177,3 +177,24 @@ def test_stages_end_in_the_same_result():
     noise = answer["monte_carlo"]
     assert noise["effective_draws"] == noise["bulk_draws"]["value"] >= 3000
     assert last.posterior.chains().shape == (64, noise["draws"] // 64, 42)
+
+
+def test_chains_take_over_where_particles_fail(monkeypatch):
+    monkeypatch.setattr("bayesgui.inference.sampling.sampler.NEEDED", np.inf)
+    y = np.arange(10)
+    result = briefly(project("t", {"t": {"per": "row"}}, "gaussian", width=2, y=y))
+    assert (result.method, result.converged) == ("chains", True)
+    assert_moments(result.marginals["t[4]"], np.ones(1), 3, 4)
+
+
+def test_a_narrow_period_is_found_among_many_parameters():
+    generator = np.random.default_rng(7)
+    x = np.sort(generator.uniform(0, 200, 96))
+    columns = {"x": x, "g": np.arange(96) % 32, "y": generator.normal(np.sin(x * 1.7 + 1), 0.5)}
+    parameters = {"A": {"min": 0, "max": 5}, "T": {"min": 2, "max": 50}}
+    parameters |= {"f": {"min": 0, "max": 6.2832}, "t": {"per": "g", "prior": "normal(0, 0.1)"}}
+    formula = "A * sin(2 * pi * x / T + f) + t"
+    peak = solve(
+        project(formula, parameters, "gaussian", width=0.5, **columns), peak_only=True
+    ).peak
+    assert peak.point[1] == pytest.approx(2 * np.pi / 1.7, abs=0.015)
