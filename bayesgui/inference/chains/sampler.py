@@ -120,7 +120,8 @@ class Chains:
     def _nearest(self, z: Array) -> np.ndarray:
         if len(self._summits) == 1:
             return np.zeros(len(z), dtype=np.intp)
-        return np.array([summit.gaussian.log_density(z) for summit in self._summits]).argmax(0)
+        heights = [summit.gaussian.log_density(z) for summit in self._summits]
+        return np.asarray(np.argmax(heights, axis=0))
 
     def _window(self, length: int) -> tuple[Array, Array]:
         """Tunes the step, and returns the draws and their gradients."""
@@ -140,7 +141,9 @@ class Chains:
         self.step = float(np.median(steps[length // 3 :]))
         stuck, source = chances < STUCK, np.arange(CHAINS)
         for chain in np.flatnonzero(stuck).tolist():
-            if (peers := np.flatnonzero(~stuck & (self._homes == self._homes[chain]))).size:
+            peers = np.flatnonzero(~stuck & (self._homes == self._homes[chain]))
+            # One that is above them all may have found a narrow mode, and is left to say so.
+            if self.state.height[chain] < self.state.height[peers].max(initial=-np.inf):
                 source[chain] = self.generator.choice(peers)
         last = self.state
         self.state = State(last.z[source], last.height[source], last.gradient[source])

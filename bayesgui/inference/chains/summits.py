@@ -76,7 +76,7 @@ def _in_the_right_units(density: Density, point: Array) -> Array:
     low, high = (np.where(held, point, each[layout.order]) for each in layout.target.inside)
     top = climbed(layout.plain, point, np.ones(point.size), 0, bounds=(low, high))
     density.unshift()
-    return density.located(top.point[None])[0]
+    return np.asarray(density.located(top.point[None])[0])
 
 
 def all_summits(
