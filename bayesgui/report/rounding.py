@@ -23,10 +23,10 @@ def place_of(each: Distribution) -> int:
 
 
 def error_text(*errors: float) -> str:
-    """One figure is all that a Monte Carlo error is good for, unless that is a 1."""
+    """One figure is all that a Monte Carlo error is good for."""
     texts = []
     for error in errors if any(errors) else ():
-        place = last_place(error, 2 if f"{error:.1e}" < "2" else 1) if error else 0
+        place = _rough_place(error) if error else 0
         # Its value is still in plain decimals where it alone would have a power of ten.
         texts.append(f"{error:.{-place}f}" if PLAIN <= place < 0 else rounded(error, place))
     return ", ".join(texts)
@@ -50,16 +50,19 @@ def moment_texts(each: Distribution) -> tuple[str, str]:
 
 
 def modes_text(each: Distribution) -> str:
-    """The highest few, in rising order."""
-    modes = sorted(each.modes[:MOST_MODES])
-    places = [each.place_for(mode, place_of(each), SLACK) for mode in modes]
-    return _each_to_its_place(", ".join(["{}"] * len(modes)), modes, places)
+    """The most probable few, in that order, each rounded to its own width."""
+    humps = each.humps[:MOST_MODES]
+    places = [
+        each.place_for(hump.mode, max(_rough_place(hump.width), each.spike_place), SLACK)
+        for hump in humps
+    ]
+    return _each_to_its_place(", ".join(["{}"] * len(humps)), [h.mode for h in humps], places)
 
 
 def modes_errors(each: Distribution) -> list[float]:
     """In the order of `modes_text`."""
-    highest = list(zip(each.modes, each.mode_errors, strict=True))[:MOST_MODES]
-    return [error for _, error in sorted(highest)]
+    errors = dict(zip(each.modes, each.mode_errors, strict=True))
+    return [errors[hump.mode] for hump in each.humps[:MOST_MODES]]
 
 
 def has_error_bar(each: Distribution) -> bool:
@@ -83,13 +86,15 @@ def estimate_text(each: Distribution) -> tuple[str, str, float]:
 
 def limit_text(each: Distribution, value: float, level: float, place: int | None = None) -> str:
     """To `place`; by default, to three figures or more."""
-    if place is None:
-        usual = place_of(each)
-        place = max(min(usual, last_place(abs(value), 3)), each.spike_place)
-        # A limit that merely happens to lie near zero gains nothing from more figures.
-        place = max(place, usual - 1) if each.x[0] < 0 < each.x[-1] else place
+    place = _limit_place(each, value) if place is None else place
     place = max(place, error_place(each.error_at(value)))
     return rounded(value, each.place_for(value, place, _slack(level)))
+
+
+def supported_place(each: Distribution, limit: float) -> int:
+    """As far as a limit's Monte Carlo error allows, for one who has paid for more draws."""
+    usual, error = _limit_place(each, limit), each.error_at(limit)
+    return min(usual, max(error_place(3 * error), each.spike_place)) if error else usual
 
 
 def interval_text(
@@ -101,6 +106,8 @@ def interval_text(
     rough: bool = False,
 ) -> str:
     """A `rough` text does not wait for the errors of a shortest interval."""
+    if each.is_yes_or_no:
+        return " or ".join(sorted({str(int(end > 0.5)) for piece in pieces for end in piece}))
     if kind == "upper":
         return f"< {limit_text(each, pieces[0][1], level, place)}"
     if kind == "lower":
@@ -109,7 +116,9 @@ def interval_text(
     ends: list[float] = []
     places: list[int] = []
     for (low, high), errors in zip(pieces, end_errors(each, pieces, level, rough), strict=True):
-        own = _end_places(each, (low, high), place, _slack(level), errors)
+        # Among several modes, the spread of the whole says nothing of one piece's.
+        fine = max(last_place(high - low), each.spike_place) if each.modes[1:] else place
+        own = _end_places(each, (low, high), min(place, fine), _slack(level), errors)
         # A gap too narrow to print is no gap.
         if ends and low - ends[-1] < 10.0 ** min(places[-1], own[0]) / 2:
             ends[-1], places[-1] = high, own[1]
@@ -133,6 +142,18 @@ def between_text(each: Distribution, span: Span, symbol: str) -> str:
     """A dragged interval, as 1.0 < A < 2.0."""
     places = _end_places(each, span, place_of(each), SLACK / 3)
     return _each_to_its_place(f"{{}} < {symbol} < {{}}", list(span), places)
+
+
+def _rough_place(spread: float) -> int:
+    """Of its first figure, or of its second if the first is a 1."""
+    return last_place(spread, 2 if f"{spread:.1e}" < "2" else 1)
+
+
+def _limit_place(each: Distribution, value: float) -> int:
+    usual = place_of(each)
+    place = max(min(usual, last_place(abs(value), 3)), each.spike_place)
+    # A limit that merely happens to lie near zero gains nothing from more figures.
+    return max(place, usual - 1) if each.x[0] < 0 < each.x[-1] else place
 
 
 def _errors(each: Distribution) -> list[float]:

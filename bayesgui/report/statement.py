@@ -18,6 +18,7 @@ from bayesgui.report.rounding import (
     interval_text,
     modes_errors,
     modes_text,
+    supported_place,
 )
 
 INTERVAL_NAMES: dict[IntervalKind, str] = {
@@ -75,10 +76,12 @@ def statement(result: Result, name: str) -> Statement:
     cut = cut and f", {cut}"
     if limit:
         (ends,) = each.interval(limit, report.level)
-        value = interval_text(each, [ends], limit, report.level)
+        end = ends[limit == "upper"]
+        place = supported_place(each, end) if noisy and report.draws else None
+        value = interval_text(each, [ends], limit, report.level, place)
+        interval = value if kind == limit else interval
         basis = interval_name(limit, report.level) + cut
-        error = each.error_at(ends[limit == "upper"])
-        return said(f"{symbol} {value}{unit}", basis, error, is_limit=True)
+        return said(f"{symbol} {value}{unit}", basis, each.error_at(end), is_limit=True)
     if len(each.modes) > 1:
         headline = f"{symbol} ≈ {modes_text(each)}{unit}"
         return said(headline, "modes" + cut, *(modes_errors(each) if noisy else ()))

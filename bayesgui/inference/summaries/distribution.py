@@ -4,7 +4,7 @@ import math
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from itertools import pairwise
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -34,6 +34,8 @@ _LEVEL = 0.05  # relative densities that are the same, but for noise
 _RISEN = 1.3  # times the density at a dip, above which the mass of a sampled mode is counted
 _DIP = 0.002  # the probability on each side of a dip whose draws must show it
 _GAP, _NOISY_GAP = 0.02, 20  # the widest gap that is closed: in widths, and in Monte Carlo errors
+_GAP_IN_PIECES = 2  # and in the lengths of the two pieces beside it
+_EQUAL = 1e-3  # a difference between probabilities that is rounding
 
 # What is drawn.
 _BODY, _BEYOND_BODY = (0.05, 0.95), 0.8  # the tails are cut at this share of the body's length
@@ -44,6 +46,12 @@ _TIP = 0.002  # the probability at each end that sets neither the height nor any
 _POLE_STEPS = 0.4 ** np.arange(4, 14)  # of the range: a pole falls off too fast for even steps
 _FAITHFUL, _SHARPENINGS = 0.01, 10  # of the height: how near an outline keeps; and its tries
 _POLE_HEIGHT = 20  # times the top of the plot, at which a pole is cut
+
+
+class Hump(NamedTuple):
+    mode: float
+    probability: float
+    width: float  # half its own central 68%
 
 
 @dataclass(frozen=True)
@@ -220,7 +228,22 @@ class Distribution:
 
     @cached_property
     def modes(self) -> list[float]:
-        """Highest first: the humps that hold 1% or more, parted by dips to under half."""
+        """The tops of the humps, the highest first."""
+        return [hump.mode for hump in self._humps]
+
+    @cached_property
+    def humps(self) -> list[Hump]:
+        """The most probable first, and in rising order where they are equal but for noise."""
+        left, ordered = sorted(self._humps), []
+        while left:
+            least = max(hump.probability for hump in left) - 3 * self._noise - _EQUAL
+            ordered.append(next(hump for hump in left if hump.probability >= least))
+            left.remove(ordered[-1])
+        return ordered
+
+    @cached_property
+    def _humps(self) -> list[Hump]:
+        """Highest first: those that hold 1% or more, parted by dips to under half."""
         rise = np.diff(self._ranking) > 0
         dips = np.flatnonzero(rise[1:] & ~rise[:-1]) + 1
         dips = dips[np.abs(self.cumulative[dips] - 0.5) < 0.5 - _HUMP]
@@ -234,9 +257,14 @@ class Distribution:
                 edges.append(dip)
                 left = 0.0
         if len(edges) == 1:
-            return [self.mode]
-        tops = [a + int(self.density[a:b].argmax()) for a, b in pairwise([*edges, self.x.size])]
-        return [float(self.x[top]) for top in sorted(tops, key=lambda top: -self.density[top])]
+            return [Hump(self.mode, 1.0, self.width)]
+        found = []
+        for a, b in pairwise([*edges, self.x.size]):
+            top, below = a + int(self.density[a:b].argmax()), self.cumulative[a]
+            mass = float(self.cumulative[min(b, self.x.size - 1)] - below)
+            low, high = (self.quantile(below + mass * share) for share in ONE_SIGMA)
+            found.append((self.density[top], Hump(float(self.x[top]), mass, (high - low) / 2)))
+        return [hump for _, hump in sorted(found, key=lambda each: -each[0])]
 
     def extent(self, tail: float = 3e-4) -> Span:
         """A range worth drawing: out to `tail`, but not far along a heavy one; a near bound too."""
@@ -298,7 +326,10 @@ class Distribution:
     @cached_property
     def mode_errors(self) -> list[float]:
         """Of each of `modes`, whichever of them is the highest."""
-        return [nearest_scatter([half.modes for half in self._halves], at) for at in self.modes]
+        errors = [nearest_scatter([half.modes for half in self._halves], at) for at in self.modes]
+        # Each lies on a knot, and the halves may all agree on which.
+        steps = np.interp(self.modes, self.x, np.gradient(self.x)) * bool(self.halves)
+        return [max(e, step / math.sqrt(12)) for e, step in zip(errors, steps, strict=True)]
 
     def rounded(self, value: float, error: float) -> float:
         """To its error. One that is large because the value hops between peaks leaves it on one."""
@@ -387,10 +418,12 @@ class Distribution:
         least = _SLIVER * min(level, 1 - level) + min(noise, _NOISY_SLIVER * level)
         tidy = pieces[:1]
         for low, high in pieces[1:]:
-            if (
-                self.probability(tidy[-1][1], low) < least
-                and low - tidy[-1][1] < (_GAP + _NOISY_GAP * noise) * self.width
-            ):
+            first, last = tidy[-1]
+            widest = min(
+                (_GAP + _NOISY_GAP * noise) * self.width,
+                _GAP_IN_PIECES * (last - first + high - low),
+            )
+            if self.probability(last, low) < least and low - last < widest:
                 tidy[-1] = (tidy[-1][0], high)
             else:
                 tidy.append((low, high))
