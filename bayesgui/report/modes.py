@@ -22,7 +22,8 @@ def modes_blocks(result: Result, numbers: Callable[[Result], str]) -> list[str]:
     if modes.listed:
         blocks.append(f"{modes_heading(modes)}\n{modes_sheet(modes).plain()}")
     if blocks:
-        kind = "as labelled" if modes.symmetries.swaps else "within its bounds"
+        kind = "with either sign" if modes.symmetries.flips else "within its bounds"
+        kind = "as labelled" if modes.symmetries.swaps else kind
         blocks.append(f"The whole posterior{f', {kind}' * bool(modes.symmetries)}:")
     return blocks
 

@@ -15,6 +15,7 @@ from bayesgui.report.numbers import chance
 _MOST_ROWS = 7.5  # half a row shows that the list goes on
 _FRAME = 4
 _WORTH_A_ROW = 0.005
+_IN_ORDER = "Put the terms in order"
 
 
 class ModesPanel(Form):
@@ -34,8 +35,8 @@ class ModesPanel(Form):
         self._list.currentItemChanged.connect(self._choose)
         self._ordered = self.add(
             self.check(
-                "Put the terms in order",
-                "Alike terms can trade labels. In order, each label means one of them.",
+                _IN_ORDER,
+                "Copies of one fit, with other labels or other signs, are shown as one.",
                 lambda project: project.view.ordered,
                 lambda project, on: _looking(project, ordered=on, mode=0),
             )
@@ -43,9 +44,11 @@ class ModesPanel(Form):
 
     def show_modes(self, modes: Modes | None, chosen: int) -> bool:
         """Whether there is anything to choose."""
-        if not modes or not (modes.listed or modes.symmetries.swaps):
+        copies = modes and (modes.symmetries.swaps or modes.symmetries.flips)
+        if not modes or not (modes.listed or copies):
             return False
-        self._ordered.setVisible(bool(modes.symmetries.swaps))
+        self._ordered.setVisible(bool(copies))
+        self._ordered.setText(_IN_ORDER if modes.symmetries.swaps else "Take signs as positive")
         self._list.setVisible(bool(modes.listed))
         if modes.listed:
             self._fill(modes, chosen if 0 < chosen <= len(modes.listed) else 0)

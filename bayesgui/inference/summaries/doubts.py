@@ -9,7 +9,7 @@ from bayesgui.inference.result import Doubt, Result
 from bayesgui.inference.search.peak import Peak
 from bayesgui.inference.summaries.distribution import Distribution
 from bayesgui.inference.summaries.limit_kind import is_systematic
-from bayesgui.inference.summaries.symmetry import Symmetries, symmetries
+from bayesgui.inference.summaries.symmetry import Flip, Symmetries, symmetries
 from bayesgui.inference.tails import End, describe_end
 from bayesgui.inference.target import Target
 from bayesgui.model.data.bin_integral import MOST_BIN_ORDER
@@ -122,6 +122,11 @@ def part_doubts(
     symbols = [symbol_of(name) for name in whole.peak.names]
     notes = [f"This is mode {rank} alone, with {probability:.0%} of the probability."] * bool(rank)
     notes += [
+        f"{symbols[flip.index]} is taken as positive, since {_mirror(flip, symbols)} gives the "
+        "same fit."
+        for flip in found.flips
+    ]
+    notes += [
         f"The terms are put in order, {' < '.join(symbols[k] for k in swap.keys)}, since swapping "
         "them only relabels the same fit."
         for swap in found.swaps
@@ -140,6 +145,16 @@ def part_doubts(
     ]
     yield from _cut_off(part, free, loose)
     yield from _several_modes(part.peak.names, free, Symmetries(), loose)
+
+
+def _mirror(flip: Flip, symbols: list[str]) -> str:
+    """As (−K, φ + π)."""
+    parts = [f"−{symbols[k]}" for k in (flip.index, *flip.others)]
+    if turn := flip.turn:
+        phase, half = symbols[turn.index], "180" if turn.period == 360 else "π"
+        backward = f"{half} − {phase}" if turn.shift else f"−{phase}"
+        parts.append(f"{phase} + {half}" if turn.sign > 0 else backward)
+    return f"({', '.join(parts)})" if parts[1:] else parts[0]
 
 
 def _listed(names: list[str], word: str) -> str:
@@ -178,7 +193,13 @@ def _several_modes(
     names: tuple[str, ...], marginals: dict[str, Distribution], found: Symmetries, loose: list[str]
 ) -> Iterator[Doubt]:
     explained = {names[wrap.index] for wrap in found.wraps}
-    sentences = []
+    sentences, symbols = [], [symbol_of(name) for name in names]
+    for flip in found.flips:
+        sentences.append(
+            f"The sign of {symbols[flip.index]} makes no difference: {_mirror(flip, symbols)} "
+            "gives the same fit, so read it as positive."
+        )
+        explained.update(names[k] for k in (flip.index, *flip.partners))
     for swap in found.swaps:
         terms = [[names[k] for k in term] for term in swap.terms]
         *most, last = (

@@ -55,7 +55,7 @@ class Modes:
 
     @cached_property
     def in_order(self) -> Result:
-        """The whole posterior, with alike terms sorted and each phase in one piece."""
+        """The whole, with idle signs positive, alike terms sorted and each phase in one piece."""
         return self._everything.result if self.symmetries else self.whole
 
     @cached_property
@@ -90,6 +90,7 @@ class Modes:
                     }
                     for swap in self.symmetries.swaps
                 ],
+                "positive": [names[flip.index] for flip in self.symmetries.flips],
                 "wrapped": [names[wrap.index] for wrap in self.symmetries.wraps],
             } | {k: v for k, v in ordered.items() if k in ("parameters", "peak", "monte_carlo")}
         return answer

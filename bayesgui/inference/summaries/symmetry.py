@@ -1,4 +1,4 @@
-"""Changes to the parameters that leave the fit as it is: relabelled terms, and whole turns.
+"""Changes to the parameters that leave the fit as it is: signs, relabelled terms and whole turns.
 
 The formula suggests each, and the likelihood confirms it. Bounds and priors need not share it.
 """
@@ -14,11 +14,14 @@ import numpy as np
 from bayesgui.inference.summaries.distribution import Distribution
 from bayesgui.inference.target import Target
 from bayesgui.model.formula.alike import alike_terms
-from bayesgui.model.formula.expression import Array, Node
+from bayesgui.model.formula.expression import Array, Node, names_of
 from bayesgui.model.formula.roles import in_angles, role_of
 
 PROBES = 5  # points at which the likelihood is compared
 SAME, SAME_SHARE = 1e-6, 1e-12  # rounding in a log likelihood: outright, and of its size
+SAME_TURNED = 1e-3  # the rounding of an angle of very many turns is far greater
+MOST_PARTNERS = 30  # parameters: among more, a sign is tried without each of the others in turn
+TURNS = (math.tau, 360.0)
 TANGLED = 1 - 1e-9  # the squared correlation of two parameters that act only as one
 MIXED = 0.005  # the least chance of the other order, for labels to count as confused
 CLEAN = 4  # sds between neighbours in order, from which a parameter parts the terms cleanly
@@ -29,6 +32,41 @@ SEAMS = ((0.001, 8), (0.02, 2))
 TOUCHING = 0.25  # of the length of those shares: the most that may lie empty at the ends
 Term = tuple[int, ...]  # the indices of its own parameters
 _EVEN = (np.arange(2000) + 0.5) / 2000
+
+
+@dataclass(frozen=True)
+class Turn:
+    """A phase becomes `sign` times itself plus `shift`, within a `period` from `start`."""
+
+    index: int
+    sign: int
+    shift: float
+    period: float
+    start: float
+
+
+@dataclass(frozen=True)
+class Flip:
+    """A parameter whose sign makes no difference, if `others` change theirs or a phase turns."""
+
+    index: int
+    others: tuple[int, ...] = ()
+    turn: Turn | None = None
+
+    @property
+    def partners(self) -> list[int]:
+        return [*self.others, *([self.turn.index] if self.turn else [])]
+
+    def moved(self, points: Array, like: Array) -> Array:
+        moved = points.copy()
+        moved[:, [self.index, *self.others]] *= -1
+        if turn := self.turn:
+            own, its = (turn.sign * each[:, turn.index] + turn.shift for each in (points, like))
+            moved[:, turn.index] = own - turn.period * ((its - turn.start) // turn.period)
+        return moved
+
+    def sorted(self, points: Array, like: Array) -> Array:
+        return np.where(like[:, [self.index]] < 0, self.moved(points, like), points)
 
 
 @dataclass(frozen=True)
@@ -81,20 +119,22 @@ class Wrap:
 class Symmetries:
     swaps: tuple[Swap, ...] = ()
     wraps: tuple[Wrap, ...] = ()
+    flips: tuple[Flip, ...] = ()
 
     def __bool__(self) -> bool:
-        return bool(self.swaps or self.wraps)
+        return bool(self.swaps or self.wraps or self.flips)
 
     @property
     def moved(self) -> set[int]:
         """The parameters that folding changes."""
         swapped = {k for swap in self.swaps for term in swap.terms for k in term}
         mirrored = {swap.mirror for swap in self.swaps if swap.mirror is not None}
-        return swapped | mirrored | {wrap.index for wrap in self.wraps}
+        flipped = {k for flip in self.flips for k in (flip.index, *flip.partners)}
+        return swapped | mirrored | flipped | {wrap.index for wrap in self.wraps}
 
     def fold(self, points: Array, like: Array | None = None) -> Array:
-        """Terms in order and phases in one piece; or else with the moves that do that to `like`."""
-        moves: tuple[Swap | Wrap, ...] = (*self.swaps, *self.wraps)
+        """Signs positive, terms in order and phases in one piece; or moved as `like` would be."""
+        moves: tuple[Flip | Swap | Wrap, ...] = (*self.flips, *self.swaps, *self.wraps)
         for move in moves:
             points = move.sorted(points, points if like is None else like)
             like = None if like is None else move.sorted(like, like)
@@ -103,6 +143,12 @@ class Symmetries:
     def bounds(self, target: Target) -> tuple[Array, Array]:
         """Of the folded parameters."""
         low, high = target.low.copy(), target.high.copy()
+        for flip in self.flips:
+            for k in (flip.index, *flip.others):
+                high[k] = max(high[k], -low[k])
+                low[k] = 0 if k == flip.index else -high[k]
+            if turn := flip.turn:
+                high[turn.index] = max(high[turn.index], turn.start + turn.period)
         for swap in self.swaps:
             terms = np.array(swap.terms)
             low[terms], high[terms] = low[terms].min(axis=0), high[terms].max(axis=0)
@@ -120,23 +166,38 @@ def symmetries(
 ) -> Symmetries:
     """Those that split or blur this posterior. Only with `draws` are they fit for folding."""
     classes, angles = _candidates(target.problem.formula, target.names)
-    if not (classes or angles) or not marginals.keys() >= set(target.names):
+    if not marginals.keys() >= set(target.names):
+        return Symmetries()
+    split = [k for k, name in enumerate(target.names) if marginals[name].modes[1:]]
+    # Only a curve has terms. Elsewhere each parameter is a quantity in its own right.
+    if not _is_curve(target):
+        classes, split = [], []
+    if not (classes or angles or split):
         return Symmetries()
     spreads = np.array(
         [np.interp(_EVEN, (e := marginals[n]).cumulative, e.x) for n in target.names]
     )
     scattered = np.random.default_rng(0).permuted(spreads, axis=1).T
     test = _Test(target, np.vstack([best, scattered[: PROBES - 1]]))
+    flips = tuple(_flips(test, scattered, split, angles))
+    scattered = Symmetries(flips=flips).fold(scattered)
     swaps: list[Swap] = []
     for terms in classes:
         taken = Symmetries(tuple(swaps)).moved
         swaps += _swaps([term for term in terms if taken.isdisjoint(term)], test, scattered)
-    values = spreads.T
+    values = scattered
     if draws is not None:
+        draws = Symmetries(flips=flips).fold(draws)
         swaps = [_keyed(swap, target, draws) for swap in swaps]
         values = Symmetries(tuple(swaps)).fold(draws)
     wraps = (_wrap(k, test, values[:, k]) for k in angles)
-    return Symmetries(tuple(swaps), tuple(filter(None, wraps)))
+    return Symmetries(tuple(swaps), tuple(filter(None, wraps)), flips)
+
+
+def _is_curve(target: Target) -> bool:
+    """Whether the formula uses a column of the data."""
+    problem = target.problem
+    return any(names_of(problem.formula) & term.data.columns.keys() for term in problem.terms)
 
 
 @lru_cache(maxsize=64)
@@ -160,9 +221,17 @@ class _Test:
         heights = target.along(self._program, list(points.T))
         self.points, self._heights = points[np.isfinite(heights)], heights[np.isfinite(heights)]
 
-    def passes(self, moved: Array) -> bool:
+    def passes(self, moved: Array, same: float = SAME) -> bool:
         change = np.abs(self.target.along(self._program, list(moved.T)) - self._heights)
-        return bool(moved.size and (change <= SAME + SAME_SHARE * np.abs(self._heights)).all())
+        return bool(moved.size and (change <= same + SAME_SHARE * np.abs(self._heights)).all())
+
+    def mirrors(self, flip: Flip) -> bool:
+        """A prior that prefers one sign shows that the sign has a meaning."""
+        moved = flip.moved(self.points, self.points)
+        if not self.passes(moved, SAME_TURNED if flip.turn else SAME):
+            return False
+        change = self.target.log_density(moved) - self.target.log_density(self.points)
+        return bool((np.abs(change[np.isfinite(change)]) < 2 * SAME_TURNED).all())
 
     def tangled(self, i: int, j: int) -> bool:
         """As in x - m - shift: the two can be swapped because only their sum matters."""
@@ -170,6 +239,36 @@ class _Test:
         nodes = [problem.information(*pair, rough=True) for pair in ((a, a), (b, b), (a, b))]
         first, second, both = self.target.program(nodes)(*self.points.T[..., None])
         return bool(np.all(both**2 > TANGLED * first * second))
+
+
+def _flips(test: _Test, scattered: Array, split: list[int], angles: list[int]) -> Iterator[Flip]:
+    """Those behind the `split` marginals. A width or a rate is made positive before a height."""
+    target, negative = test.target, (scattered < 0).mean(axis=0)
+    signed = np.flatnonzero(np.abs(negative - 0.5) < 0.5 - MIXED).tolist() if split else []
+    few = len(target.names) <= MOST_PARTNERS
+    signed = [k for k in signed if few or k in split]
+    linear = [k for k in signed if role_of(target.names[k], target.problem.formula) == "linear"]
+    turns = [
+        Turn(k, sign, share * period, period, float(target.low[k]))
+        for k in angles
+        for period in TURNS
+        if NEARLY_A_TURN * period < target.high[k] - target.low[k] < math.inf
+        for sign, share in ((1, 0.5), (-1, 0), (-1, 0.5))
+    ]
+    phases = {turn.index for turn in turns}
+    taken: set[int] = set()
+    for k in sorted(signed, key=lambda k: (k in linear, k in phases)):
+        free = [j for j in signed if j != k and j not in taken]
+        tried = [
+            Flip(k),
+            *(Flip(k, (j,)) for j in free if few),
+            Flip(k, tuple(j for j in free if j in linear and j in split)),
+            *(Flip(k, turn=turn) for turn in turns if turn.index not in {k, *taken}),
+        ]
+        useful = (f for f in dict.fromkeys(tried) if {k, *f.partners}.intersection(split))
+        if flip := next(filter(test.mirrors, useful), None):
+            taken.add(k)
+            yield flip
 
 
 def _swaps(terms: list[Term], test: _Test, scattered: Array) -> Iterator[Swap]:
@@ -218,7 +317,7 @@ def _wrap(index: int, test: _Test, values: Array) -> Wrap | None:
     """`values` are of equal weight."""
     span, values = test.target.high[index] - test.target.low[index], np.sort(values)
     shift, reach = np.eye(test.points.shape[1])[index], values[-1] - values[0]
-    for period in sorted({math.tau, 360.0, span} - {math.inf}):
+    for period in sorted({*TURNS, span} - {math.inf}):
         for share, crowding in SEAMS if span > NEARLY_A_TURN * period else ():
             spilt = round(share * values.size)
             ends = reach - (values[-1 - spilt] - values[spilt])
