@@ -104,7 +104,7 @@ class ViewContext:
 
     @property
     def pair(self) -> tuple[str, str]:
-        return pair_of(self.project)
+        return pair_of(self.project, self.modes)
 
     @property
     def quantity(self) -> str:
@@ -207,10 +207,12 @@ def padded(span: Span, below: bool = True, above: bool = True, share: float = 0.
     return span[0] - room * below, span[1] + room * above
 
 
-def pair_of(project: Project) -> tuple[str, str]:
-    """The parameters of the joint plot. Needs two that are free."""
+def pair_of(project: Project, modes: Modes | None = None) -> tuple[str, str]:
+    """Of the joint plot: those chosen, or those that tell `modes` apart. Needs two parameters."""
     free = outline(project).parameters
-    first, second, *_ = dict.fromkeys([name for name in project.view.pair if name in free] + free)
+    telling = modes.telling if modes and modes.listed and len(free) > 2 else []
+    wanted = [name for name in (*project.view.pair, *telling) if name in free]
+    first, second, *_ = dict.fromkeys(wanted + free)
     return first, second
 
 

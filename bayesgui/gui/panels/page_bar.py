@@ -13,6 +13,7 @@ from bayesgui.gui.session.document import Document
 from bayesgui.gui.widgets.fields import squeezable
 from bayesgui.gui.widgets.finder import MOST_LISTED
 from bayesgui.gui.widgets.form import Form, Read, described
+from bayesgui.inference.summaries.modes import Modes
 from bayesgui.model.formula.symbols import symbol_of
 from bayesgui.model.project import Project
 from bayesgui.report.outline import outline
@@ -36,6 +37,7 @@ class PageBar(Form):
         self.tabs.setUsesScrollButtons(False)
         self.tabs.setExpanding(False)
         self._pages: list[str] = []
+        self._modes: Modes | None = None
         self.tabs.currentChanged.connect(self._turn_to)
         self.tabs.tabBarClicked.connect(self._mend_page)
         self.watch(
@@ -47,8 +49,8 @@ class PageBar(Form):
                 name,
                 f"The parameter on the {name.lower()}",
                 _free,
-                partial(_axis, k),
-                partial(_with_axis, k),
+                partial(self._axis, k),
+                partial(self._with_axis, k),
                 searched=True,
             )
             for k, name in enumerate(("Horizontal axis", "Vertical axis"))
@@ -85,6 +87,21 @@ class PageBar(Form):
         show.setMenu(overlays)
         show.setPopupMode(QToolButton.ToolButtonPopupMode.InstantPopup)
         self.row(squeezable(self.tabs), *pickers, quantity, against, show)
+
+    def show_modes(self, modes: Modes | None) -> None:
+        """They decide the pair, until the user does."""
+        modes = modes if modes and modes.listed else None
+        if modes is not self._modes:
+            self._modes = modes
+            self.refresh(self.document.project)
+
+    def _axis(self, k: int, project: Project) -> str:
+        return pair_of(project, self._modes)[k] if len(outline(project).parameters) > 1 else ""
+
+    def _with_axis(self, k: int, project: Project, name: str) -> Project:
+        pair = list(pair_of(project, self._modes))
+        pair[k], pair[1 - k] = name, pair[k] if pair[1 - k] == name else pair[1 - k]
+        return project.with_view(pair=tuple(pair))
 
     def _show_tabs(self, state: tuple[list[str], str]) -> None:
         pages, current = state
@@ -124,13 +141,3 @@ def _pair_width(project: Project) -> int:
 def _quantities(project: Project) -> dict[str, str]:
     names = _SUBJECTS[subject][0](project) if (subject := _subject(project)) in _SUBJECTS else ()
     return {name: symbol_of(name) for name in names}
-
-
-def _axis(k: int, project: Project) -> str:
-    return pair_of(project)[k] if len(outline(project).parameters) > 1 else ""
-
-
-def _with_axis(k: int, project: Project, name: str) -> Project:
-    pair = list(pair_of(project))
-    pair[k], pair[1 - k] = name, pair[k] if pair[1 - k] == name else pair[1 - k]
-    return project.with_view(pair=tuple(pair))

@@ -311,6 +311,7 @@ class MainWindow(QMainWindow):
                 self.plot_area.show_progress(1)
         self.answer.result.show_numbers(display.shown, THEMES[self.theme])
         self.answer.show_modes(display.modes)
+        self.page_bar.show_modes(display.modes)
         if display.project.steps is self.project.steps:
             self.answer.lesson.show_display(display, self.presentation.text_style())
         self.answer.algorithm.note_end(display.figure.ended and current)
