@@ -9,6 +9,7 @@ from functools import partial
 from bayesgui.figures.context import ViewContext
 from bayesgui.figures.figure import Figure, Plot
 from bayesgui.figures.plots.data import data_plot, is_one_datum
+from bayesgui.figures.plots.folding import folding
 from bayesgui.figures.plots.labelled import groups_of
 from bayesgui.figures.plots.observed import is_fitted, keyed
 from bayesgui.figures.plots.overview import overview_plot, selectable
@@ -103,7 +104,7 @@ def _fit_and_residuals(
         text = f"misfit {fit.statistic:.0f}{usual}, " * (across < 4) + chance_text(fit)
         part = replace(part, remark=(text, "vermilion" if bad else "muted"))
     part = replace(part, x=replace(part.x, title="", ticks=False), cell=(row, column, 1, 1))
-    return [part if part.x.labels else selectable(part, name), below]
+    return [part if part.x.labels or folding(context, term) else selectable(part, name), below]
 
 
 def _with_focus(name: str, project: Project, *_: float) -> Project:

@@ -9,6 +9,7 @@ from bayesgui.figures.context import ViewContext
 from bayesgui.figures.figure import Area, Axis, Curve, Mark, Plot, Text
 from bayesgui.figures.plots.datum import datum_plot
 from bayesgui.figures.plots.fit import fit_marks
+from bayesgui.figures.plots.folding import folding
 from bayesgui.figures.plots.labelled import Groups, groups_of
 from bayesgui.figures.plots.observed import (
     AS_POINTS,
@@ -89,23 +90,26 @@ def _rows_plot(context: ViewContext, term: Term, fit: list[Mark]) -> Plot:
         title = f"events per {significant(bin_width(data.columns), 3)}"
         x_range, y_range = bins_extent(data.columns), events_extent(y_range[1])
     x_key, y_key = keyed("data x", name), keyed("data y", name)
-    x_range, y_range = context.frame(x_key, x_range), context.frame(y_key, y_range)
+    y_range, column = context.frame(y_key, y_range), column_title(term.project, "x")
+    if fold := folding(context, term):
+        x, x_axis = fold.phase(x), fold.axis(context, term, column)
+        fit = [replace(m, x=fold.along(fold.x)) for m in fit if isinstance(m, Curve | Area)]
+    else:
+        whole = bool((data.x % 1 == 0).all())
+        x_axis = groups.axis if groups else Axis(column, x_range, whole=whole)
+        x_axis = replace(x_axis, range=context.frame(x_key, x_range), key=x_key)
     role = data_role(context.project, name)
     if groups and y.size > AS_POINTS and role == "data":
         role = "crowd"
     label = "data" if is_fitted(context.project, name) else OFF
     if data.events is None:
-        counted = term.law.discrete and trials is None and not groups_of(term)
-        marks = data_marks(x, y, error, x_range, role, label, counted, data.sides)
+        counted = term.law.discrete and trials is None and not (groups_of(term) or fold)
+        marks = data_marks(x, y, error, x_axis.range, role, label, counted, data.sides)
     else:
         marks = [
             histogram_mark(data.columns, y, role, label),
             *rug_marks(data.events, y_range[0], role),
         ]
-    x_axis = Axis(
-        column_title(term.project, "x"), x_range, x_key, whole=bool((data.x % 1 == 0).all())
-    )
-    x_axis = replace(groups.axis, range=x_range, key=x_key) if groups else x_axis
     marks = marks + fit if y.size > AS_POINTS else fit + marks
     return Plot("data", x_axis, Axis(title, y_range, y_key), marks, title=name)
 

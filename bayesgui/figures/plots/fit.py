@@ -4,6 +4,7 @@ import numpy as np
 
 from bayesgui.figures.context import ViewContext
 from bayesgui.figures.figure import Area, Curve, Mark, Points
+from bayesgui.figures.plots.folding import folding
 from bayesgui.figures.plots.labelled import Groups, groups_of
 from bayesgui.figures.plots.observed import AS_POINTS, OFF, is_fitted, steps
 from bayesgui.inference.summaries.prediction import Curves, curves, curves_at_rows, pooled, pools
@@ -18,7 +19,10 @@ _MOST_POINTS = 3000
 
 def fit_marks(context: ViewContext, term: Term, components: bool) -> list[Mark]:
     result, level = context.fit, context.project.report.level
-    model = context.remember_shown(("curves", term.name), lambda: curves(result, term))
+    fold = folding(context, term)
+    model = context.remember_shown(
+        ("curves", term.name, fold), lambda: (fold.curves if fold else curves)(result, term)
+    )
     best = model.at(result.peak.point[None])[0]
     x, terms = model.x, term.formulas.components
     fit = "fit of mode 1" if context.fitted_mode and not context.mode else "fit"
@@ -63,8 +67,8 @@ def fit_marks(context: ViewContext, term: Term, components: bool) -> list[Mark]:
 def _band(context: ViewContext, term: Term, model: Curves) -> Array | None:
     if not context.shows("band"):
         return None
-    level = context.project.report.level
-    return context.remember_shown(("band", term.name), lambda: model.band(level))
+    level, key = context.project.report.level, ("band", term.name, folding(context, term))
+    return context.remember_shown(key, lambda: model.band(level))
 
 
 def _grouped(context: ViewContext, term: Term, groups: Groups, role: str, label: str) -> list[Mark]:

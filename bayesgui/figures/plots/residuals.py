@@ -4,6 +4,7 @@ import numpy as np
 
 from bayesgui.figures.context import ViewContext
 from bayesgui.figures.figure import Area, Axis, Mark, Plot, Rule
+from bayesgui.figures.plots.folding import folding
 from bayesgui.figures.plots.labelled import groups_of
 from bayesgui.figures.plots.observed import data_marks, data_role, keyed
 from bayesgui.inference.summaries.goodness import Goodness
@@ -22,6 +23,7 @@ def residual_plot(context: ViewContext, term: Term, x: Axis) -> Plot:
     zero = Rule("posterior" if role == "data" else role, y=0)
     marks: list[Mark] = [Area(x.range, -2, [2, 2], "faint", "±2σ"), zero]
     at = groups.x if x.labels and (groups := groups_of(term)) else term.data.x
+    at = fold.phase(at) if (fold := folding(context, term)) else at
     marks += data_marks(at, scaled, None, x.range, role, "", False, term.data.sides)
     reach = max(_LEAST_REACH, 1.15 * float(np.abs(np.nan_to_num(scaled, posinf=0, neginf=0)).max()))
     span = context.frame(keyed("residual", term.name), (-reach, reach))

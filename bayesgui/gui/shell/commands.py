@@ -189,6 +189,7 @@ COMMANDS: list[Command[MainWindow]] = [
     _overlay("heights", "Contours at fractions of the maximum"),
     _overlay("band", "Credible band on the fit"),
     _overlay("components", "Components of the fit"),
+    _overlay("unfolded", "Periodic fit unfolded"),
     _overlay("table", "Tables and sentences"),
     _overlay("log", "Logarithmic counts"),
     *map(_theme, THEMES),
