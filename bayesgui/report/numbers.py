@@ -2,8 +2,12 @@
 
 import math
 import re
+from contextlib import suppress
 
 from bayesgui.model.errors import InputError
+from bayesgui.model.formula.expression import names_of
+from bayesgui.model.formula.parser import parse
+from bayesgui.model.formula.program import evaluate
 from bayesgui.model.formula.symbols import SUPERSCRIPTS
 
 MINUS = "\N{MINUS SIGN}"
@@ -92,6 +96,19 @@ def read_number(text: str, percent_of: float | None = None) -> float:
     if math.isnan(value):
         raise InputError(f"'{text}' is not a number." if plain else "a number is needed.")
     return value
+
+
+def read_constant(text: str, percent_of: float | None = None) -> float:
+    """A number, or a formula that uses no name but pi. Not for data, where 2020-01-03 is a date."""
+    try:
+        return read_number(text, percent_of)
+    except InputError:
+        with suppress(InputError):
+            node = parse(text)
+            known = names_of(node) <= {"pi"}
+            if known and math.isfinite(value := float(evaluate(node, {"pi": math.pi}))):
+                return value
+        raise
 
 
 def read_level(text: str) -> float:

@@ -124,6 +124,11 @@ class Document(QObject):
         self._go_to(*self._past.pop() if self._gesture is gesture else (self.project, self.step))
         self.withdrawn.emit(reason)
 
+    def take_back(self, gesture: object) -> None:
+        """While it goes on, so that the 2 of a half-typed 2*pi is neither saved nor solved."""
+        if self._gesture is gesture:
+            self._go_to(*self._past.pop())
+
     def hold(self) -> None:
         self.dragging = True
 

@@ -23,7 +23,7 @@ from bayesgui.inference.summaries.distribution import Span
 from bayesgui.model.datasets import Edit, edit_focused, focused
 from bayesgui.model.errors import InputError
 from bayesgui.model.project import Project
-from bayesgui.report.numbers import read_number
+from bayesgui.report.numbers import read_constant
 
 T = TypeVar("T")
 W = TypeVar("W", bound=QWidget)
@@ -147,8 +147,15 @@ class Form(QWidget):
         self.watch(shape, rebuild)
 
     def text(
-        self, name: str, tip: str, read: Read[str], write: Write[str], width: int = 0
+        self,
+        name: str,
+        tip: str,
+        read: Read[str],
+        write: Write[str],
+        width: int = 0,
+        all_or_nothing: bool = False,
     ) -> Field:
+        """With `all_or_nothing`, a refused entry at once takes back what was typed on the way."""
         field = described(Field(), name, tip)
         typing, accepted = False, ""
         refusal: InputError | None = None
@@ -163,6 +170,10 @@ class Form(QWidget):
             nonlocal typing, refusal
             typing = True
             refusal = self.attempt(lambda project: write(project, text), field)
+            if (error := refusal) and all_or_nothing:
+                self.document.take_back(field)
+                self.document.rejected.emit(InputError(error.reason, error.key or self.key))
+                refusal = error
             typing = False
 
         def leave() -> None:
@@ -197,12 +208,14 @@ class Form(QWidget):
         def convert(project: Project, text: str) -> Project:
             if empty is not None and not text.strip():
                 return write(project, empty)
-            value = read_number(text, percent_of(project) if percent_of else None)
+            value = read_constant(text, percent_of(project) if percent_of else None)
             if whole and not (value.is_integer() and abs(value) < 1e15):
                 raise InputError("a whole number is needed.")
             return write(project, int(value) if whole else value)
 
-        field = self.text(name, tip, lambda project: number_text(read(project)), convert, width)
+        field = self.text(
+            name, tip, lambda p: number_text(read(p)), convert, width, all_or_nothing=True
+        )
         if empty is not None:
             field.setPlaceholderText("−∞" if empty < 0 else "∞")
         return field
