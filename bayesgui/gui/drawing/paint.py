@@ -45,6 +45,7 @@ def paint_backdrop(painter: QPainter, layout: Layout, style: Style) -> None:
     written: list[QRectF] = []
     for frame in layout.frames:
         _axes(painter, frame, style, written)
+        _heading(painter, frame, style, _heading_room(frame, layout.frames))
     painter.setFont(style.font(SMALL))
     for mark, label, at in layout.legend:
         paint_swatch(painter, mark, at, style)
@@ -97,13 +98,23 @@ def _axes(painter: QPainter, frame: Frame, style: Style, written: list[QRectF]) 
         painter.rotate(-90)
         write(painter, title, text_box(title, 0, 0, (0.5, 0), style))
         painter.restore()
-    _heading(painter, frame, style)
 
 
-def _heading(painter: QPainter, frame: Frame, style: Style) -> None:
+def _heading_room(frame: Frame, frames: list[Frame]) -> float:
+    """The only heading of the top row may run over its neighbours."""
+    box = frame.box
+    if not frame.plot.title or frame.plot.remark[0] or frame.plot.cell[0]:
+        return box.width()
+    row = [each for each in frames if each is not frame and not each.plot.cell[0]]
+    if any(each.plot.title or each.plot.remark[0] for each in row):
+        return box.width()
+    return max(each.box.right() for each in (frame, *row)) - box.left()
+
+
+def _heading(painter: QPainter, frame: Frame, style: Style, width: float) -> None:
     """Where room is short, the remark loses its first clause and then the title its end."""
     box, (remark, role) = frame.box, frame.plot.remark
-    room, line = 0.95 * box.width(), box.top() - 0.35 * style.em
+    room, line = 0.95 * width, box.top() - 0.35 * style.em
     if remark:
         if text_width(frame.plot.title, style, bold=True) + text_width(remark, style, SMALL) > room:
             remark = remark.rpartition(", ")[2]

@@ -65,8 +65,15 @@ def _final(use: Callable[[MainWindow, Result], object]) -> Callable[[MainWindow]
 
 
 def _drawn(use: Callable[[MainWindow], object]) -> Callable[[MainWindow], None]:
-    """A way out for the plots."""
-    return lambda window: window.with_figure(use)
+    """A way out for the plots. A refusal in their place is no figure."""
+
+    def use_plots(window: MainWindow) -> None:
+        if window.plot_area.canvas.figure.plots:
+            use(window)
+        else:
+            window.plot_area.notice.say("There are no plots to copy or export.")
+
+    return lambda window: window.with_figure(use_plots)
 
 
 def _copy_result(_: MainWindow, result: Result) -> None:
