@@ -9,7 +9,7 @@ from bayesgui.figures.context import ViewContext
 from bayesgui.figures.figure import Area, Axis, Curve, Mark, Plot, Text
 from bayesgui.figures.plots.datum import datum_plot
 from bayesgui.figures.plots.fit import fit_marks
-from bayesgui.figures.plots.folding import folding
+from bayesgui.figures.plots.folding import folding, phase_axis
 from bayesgui.figures.plots.labelled import Groups, groups_of
 from bayesgui.figures.plots.observed import (
     AS_POINTS,
@@ -26,6 +26,7 @@ from bayesgui.figures.plots.observed import (
     y_extent,
 )
 from bayesgui.inference.summaries.distribution import Span
+from bayesgui.inference.summaries.period import PHASES
 from bayesgui.inference.summaries.prediction import (
     bin_width,
     drawn_scale,
@@ -92,8 +93,8 @@ def _rows_plot(context: ViewContext, term: Term, fit: list[Mark]) -> Plot:
     x_key, y_key = keyed("data x", name), keyed("data y", name)
     y_range, column = context.frame(y_key, y_range), column_title(term.project, "x")
     if fold := folding(context, term):
-        x, x_axis = fold.phase(x), fold.axis(context, term, column)
-        fit = [replace(m, x=fold.along(fold.x)) for m in fit if isinstance(m, Curve | Area)]
+        x, x_axis = fold.phase(x), phase_axis(context, term, fold, column)
+        fit = [replace(m, x=PHASES) for m in fit if isinstance(m, Curve | Area)]
     else:
         whole = bool((data.x % 1 == 0).all())
         x_axis = groups.axis if groups else Axis(column, x_range, whole=whole)
