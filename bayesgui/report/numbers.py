@@ -8,6 +8,7 @@ from bayesgui.model.errors import InputError
 from bayesgui.model.formula.expression import names_of
 from bayesgui.model.formula.parser import parse
 from bayesgui.model.formula.program import evaluate
+from bayesgui.model.formula.spellings import as_meant
 from bayesgui.model.formula.symbols import SUPERSCRIPTS
 
 MINUS = "\N{MINUS SIGN}"
@@ -104,7 +105,7 @@ def read_constant(text: str, percent_of: float | None = None) -> float:
         return read_number(text, percent_of)
     except InputError:
         with suppress(InputError):
-            node = parse(text)
+            node = as_meant(parse(text), ())
             known = names_of(node) <= {"pi"}
             if known and math.isfinite(value := float(evaluate(node, {"pi": math.pi}))):
                 return value

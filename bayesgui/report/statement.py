@@ -77,8 +77,8 @@ def statement(result: Result, name: str) -> Statement:
     if limit:
         (ends,) = each.interval(limit, report.level)
         end = ends[limit == "upper"]
-        place = supported_place(each, end) if noisy and report.draws else None
-        value = interval_text(each, [ends], limit, report.level, place)
+        digits = supported_place(each, end) if noisy and report.draws else None
+        value = interval_text(each, [ends], limit, report.level, digits)
         interval = value if kind == limit else interval
         basis = interval_name(limit, report.level) + cut
         return said(f"{symbol} {value}{unit}", basis, each.error_at(end), is_limit=True)

@@ -144,9 +144,9 @@ class Symmetries:
         """Of the folded parameters."""
         low, high = target.low.copy(), target.high.copy()
         for flip in self.flips:
-            for k in (flip.index, *flip.others):
-                high[k] = max(high[k], -low[k])
-                low[k] = 0 if k == flip.index else -high[k]
+            for j in (flip.index, *flip.others):
+                high[j] = max(high[j], -low[j])
+                low[j] = 0 if j == flip.index else -high[j]
             if turn := flip.turn:
                 high[turn.index] = max(high[turn.index], turn.start + turn.period)
         for swap in self.swaps:
