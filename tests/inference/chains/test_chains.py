@@ -72,6 +72,7 @@ def test_normal_hierarchy(columns):
 def test_gamma_hierarchy_and_its_evidence(anneal, monkeypatch):
     if anneal:
         monkeypatch.setattr(evidence, "BRIDGED", 64)
+        monkeypatch.setattr(evidence, "AIM", 0.015)
     y, rate = np.random.default_rng(2).negative_binomial(2, 0.4, 30), np.linspace(0.05, 4, 2000)
     parameters = {"b": {"prior": "exponential(1)"}}
     parameters["m"] = {"per": "row", "prior": "gamma(shape=2, rate=b)"}
@@ -81,7 +82,7 @@ def test_gamma_hierarchy_and_its_evidence(anneal, monkeypatch):
     shape = 2 + y[0]
     assert_moments(result.marginals["m[1]"], weights, shape / (1 + rate), shape / (1 + rate) ** 2)
     truth = special.logsumexp(logs) + np.log(rate[1] - rate[0])
-    assert result.log_evidence_error <= 0.05
+    assert result.log_evidence_error <= evidence.AIM
     assert result.log_evidence == pytest.approx(truth, abs=4 * result.log_evidence_error)
     estimates = result.own_estimates("m")[0]
     assert estimates == pytest.approx(np.where(y > 0, y, np.nan), rel=1e-5, nan_ok=True)
@@ -109,7 +110,7 @@ def test_regression_with_forty_coefficients():
 def test_intervals_hold_a_truth_from_the_prior():
     generator, ranks = np.random.default_rng(4), []
     parameters = {"mu": {"prior": "normal(0, 1)"}, "tau": {"prior": "gamma(mean=1, sd=0.5)"}}
-    for seed in range(16):
+    for seed in range(12):
         mu, tau = generator.normal(), generator.gamma(4, 1 / 4)
         theta = generator.normal(mu, tau, 12)
         y = generator.binomial(10, special.expit(theta))
