@@ -1,6 +1,7 @@
 """The chains, against posteriors that quadrature or a closed form gives."""
 
 import json
+from dataclasses import replace
 
 import numpy as np
 import pytest
@@ -9,7 +10,9 @@ from scipy import special, stats
 
 from bayesgui import ImproperPosteriorError, Report, solve
 from bayesgui.inference.chains import evidence
+from bayesgui.inference.integration import integrated
 from bayesgui.inference.solve import solve_in_stages
+from bayesgui.inference.summaries.doubts import NOT_SAMPLED
 from bayesgui.inference.summaries.goodness import goodness
 from bayesgui.inference.summaries.slices import conditionals
 
@@ -181,7 +184,10 @@ def test_stages_end_in_the_same_result():
 
 
 def test_chains_take_over_where_particles_fail(monkeypatch):
-    monkeypatch.setattr("bayesgui.inference.sampling.sampler.NEEDED", np.inf)
+    def failing(*arguments):
+        return (replace(each, doubts=(NOT_SAMPLED,)) for each in integrated(*arguments))
+
+    monkeypatch.setattr("bayesgui.inference.solve.integrated", failing)
     y = np.arange(10)
     result = briefly(project("t", {"t": {"per": "row"}}, "gaussian", width=2, y=y))
     assert (result.method, result.converged) == ("chains", True)
