@@ -34,3 +34,11 @@ def open_window(qtbot):
 @pytest.fixture
 def user(open_window):
     return open_window()
+
+
+@pytest.fixture
+def impatient(monkeypatch):
+    """For tests that meet absurd posteriors, and ask only for a consistent answer."""
+    monkeypatch.setattr("bayesgui.inference.sampling.sampler.MOST_OPERATIONS", 1e7)
+    monkeypatch.setattr("bayesgui.inference.sampling.sampler.ADAPTING_OPERATIONS", 5e6)
+    monkeypatch.setattr("bayesgui.inference.quadrature.integral.PANEL_WORK", 3e8)

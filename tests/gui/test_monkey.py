@@ -3,6 +3,7 @@
 import os
 import random
 
+import pytest
 from PySide6.QtCore import QEvent, QPoint, Qt
 from PySide6.QtGui import QMouseEvent
 from PySide6.QtWidgets import (
@@ -27,6 +28,8 @@ from bayesgui.files.lessons import lesson_files
 from bayesgui.gui.export.dialog import ExportDialog
 from bayesgui.report.statement import statement
 from bayesgui.report.vectors import headlined
+
+pytestmark = pytest.mark.usefixtures("impatient")
 
 TEXTS = ["0", "1", "-1", "2,5", "7", "0.01", "40", "1e9", "1e-30", "", "x", "1e", "95%", "∞", "<b>"]
 FORMULAS = [

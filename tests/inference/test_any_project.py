@@ -11,6 +11,8 @@ from bayesgui import Project
 from bayesgui.gui.session.display import final_display
 from bayesgui.report.text import result_text
 
+pytestmark = pytest.mark.usefixtures("impatient")
+
 FORMULAS = [
     *("a", "a + b", "a * b + c", "a * x + b", "a * exp(-x / b) + c", "a^b", "abs(a) + step(b - x)"),
     *("a * exp(-(x - b)^2 / c^2) + 1", "sqrt(a) + log(b)", "a / b", "2 + sin(a * x)", "0 * a"),

@@ -23,6 +23,7 @@ from bayesgui.model.formula.expression import Array, Node, symbol
 ENDLESS = math.log(1e-4)  # the mass per decade, beside the centre's, of a tail that is refused
 # The standard errors aimed at: of a mean or an sd, in sds; of a limit, in itself.
 MOMENT_AIM, FINE_AIM, LIMIT_AIM = 0.01, 4e-4, 1.3e-3
+MOST_FOR_MOMENTS = 60_000  # effective draws
 POLISHING = 0.99  # the progress shown meanwhile
 
 
@@ -60,6 +61,8 @@ def shortfall(
 ) -> float:
     """By what factor the draws must grow for every quoted number to be as good as is aimed at."""
     level, worst = result.project.report.level, 0.0
+    # An sd that a far tail carries is not worth the wait. Its error is stated.
+    most = math.inf if fine else math.sqrt(MOST_FOR_MOMENTS * float(weights @ weights))
     for name, kind in limits.items():
         each = result.marginals[name]
         formula = result.target.problem.derived.get(name, symbol(name))
@@ -68,7 +71,9 @@ def shortfall(
             errors = [*moment_errors(found, weights)]
             if fine:
                 errors += [_quantile_error(each, found, weights, p) for p in ONE_SIGMA]
-            worst = max(worst, max(errors) / each.sd / (FINE_AIM if fine else MOMENT_AIM))
+            worst = max(
+                worst, min(max(errors) / each.sd / (FINE_AIM if fine else MOMENT_AIM), most)
+            )
         if kind:
             probability = level if kind == "upper" else 1 - level
             size = max(abs(each.quantile(probability)), each.width)

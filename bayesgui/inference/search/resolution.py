@@ -38,12 +38,17 @@ def grid(target: Target, point: Array, index: int, most: int) -> Grid:
     """About `most` at most, with the other parameters at `point`."""
     coarse = _coarse(target, point, index)
     parts, complete = [coarse], True
+    breaks = index in target.structure.breaks
     if index in target.structure.detailed and target.problem.data.y.size:
-        fine, complete = _resolved(coarse, _rates(target, point, index, coarse), most, target.cost)
+        rates = _rates(target, point, index, coarse)
+        # Beside a kink the curvature is endless, but there are no more features than data.
+        fine, complete = _resolved(
+            coarse, rates, min(most, PER_DATUM * target.cost) if breaks else most, target.cost
+        )
         parts.append(fine)
-    if index in target.structure.breaks:
+    if breaks:
         parts.append(_between_data(target, index, most))
-    return Grid(np.unique(np.concatenate(parts)), complete)
+    return Grid(np.unique(np.concatenate(parts)), complete or breaks)
 
 
 def _coarse(target: Target, point: Array, index: int) -> Array:
