@@ -76,11 +76,15 @@ class Proposal:
         return [layer for layer in (self.whole, self.outer) if layer]
 
     @property
+    def likelihood_cost(self) -> float:
+        passes = 1 + bool(self.outer) * (1.5 if self.conditional.is_quadratic else 3.5)
+        return passes * self._space.target.cost
+
+    @property
     def cost(self) -> float:
         """Of a draw, in operations."""
-        passes = 1 + bool(self.outer) * (1.5 if self.conditional.is_quadratic else 3.5)
         blending = sum(each.components * (0.4 + 0.2 * len(each.columns)) for each in self.layers)
-        return passes * self._space.target.cost + 20 * len(self._broad) + blending
+        return self.likelihood_cost + 20 * len(self._broad) + blending
 
     def lean_on_conditional(self, alone: bool) -> None:
         if self.conditional.inner:

@@ -30,7 +30,13 @@ FIRST_ROUNDS, ROUNDS = 3, 6  # of adapting: before tempering is thought of, and 
 STALLED = 1.15  # adapting ends when two rounds gain less than this
 ADAPTING_OPERATIONS = 6e7  # once this many are spent, the rest go on the final draws
 FIRST_LOOK, ADAPTING, DRAWING = 0.05, 0.45, 0.49  # shares of the progress shown
-COSTLY, PARTICLES, COSTLY_PARTICLES = 150, 2000, 800  # operations a point, and how many to temper
+COSTLY = 150  # operations a point, below which a poor proposal is tried on more draws
+PARTICLES = (
+    800,
+    2000,
+    8000,
+)  # tempered: the fewest, the usual, and where the proposal is very poor
+TEMPERED_OPERATIONS = 3e5  # for each of the hundred or so moves of them all
 
 
 @dataclass(frozen=True)
@@ -134,9 +140,9 @@ class Sampler:
         proposal = self._proposal
         so_far = Sample(proposal.unfolded(batch.u), batch.log_weights)
         proposal.adapt(batch, may_drop=False)
-        count = PARTICLES if self.space.target.cost < COSTLY else COSTLY_PARTICLES
-        ridged = batch.efficiency < GOOD
-        stages = proposal.tempered(count * (1 + 3 * (batch.efficiency < GOOD / 4)), ridged)
+        most = PARTICLES[2 if batch.efficiency < GOOD / 4 else 1]
+        count = int(np.clip(TEMPERED_OPERATIONS / proposal.likelihood_cost, PARTICLES[0], most))
+        stages = proposal.tempered(count, ridged=batch.efficiency < GOOD)
         try:
             while not self._is_tempered:
                 yield replace(so_far, progress=FIRST_LOOK + ADAPTING * next(stages))
