@@ -7,11 +7,12 @@ pole.
 """
 
 import math
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
 
+from bayesgui.inference.chains.elements import precision_of
 from bayesgui.inference.chains.layout import Compiled, Group, Layout
 from bayesgui.model.formula.expression import ONE, ZERO, Array, Node, call, chain, log, symbol, walk
 from bayesgui.model.formula.parser import parse
@@ -44,6 +45,8 @@ class _Shifted:
     scale: Node = ONE
     score: Node = ZERO
     shrink: Node = ONE
+    precision: Node = ONE  # that the noise now leaves to the data, which is the information's unit
+    log_prior: Node = ZERO  # of each z
 
     @property
     def width(self) -> Node:
@@ -59,12 +62,15 @@ class Density:
             [bool(g.block) for g in self._groups], [g.size for g in self._groups]
         )
         self._z = [self._graph.input(f"#z {k}", g.size) for k, g in enumerate(self._groups)]
+        self._precisions = [
+            precision_of(layout, k) if g.block else ONE for k, g in enumerate(self._groups)
+        ]
         self._shift = self._no_shift()
         self._graph.constants |= self._shift
-        root, values, self._parts = self._built([ZERO] * len(self._z))
+        root, self._placings, self._parts = self._built([ZERO] * len(self._z))
         self._slopes = Compiled(layout, [root, *self._graph.gradient(root, self._z)], self._z)
         self._heights = Compiled(layout, [root], self._z)
-        self._values = Compiled(layout, values, self._z)
+        self._values = Compiled(layout, self._placings, self._z)
         self.operations, self.numbers = self._slopes.operations, self._slopes.numbers
 
     def __call__(self, z: Array) -> tuple[Array, Array]:
@@ -86,6 +92,18 @@ class Density:
         middle = 2 * np.arctanh((values - (low + high) / 2) / ((high - low) / 2))
         u = np.where((low < 0) & (high > 0) & np.isfinite(middle), middle, above - below)
         return np.where(self.bounded, u, values)
+
+    def scores(self, z: Array) -> Array:
+        """The inverse of `with_scores`."""
+        return np.where(self.shifted, self._insides.columns(0, z)[1][2], z)
+
+    def by_element(self, group: Group, likelihood: Node) -> Compiled:
+        """Of the scores: that group's log density, u and scale. It is never given the shift."""
+        values = {g.node: value for g, value in zip(self._groups, self._placings, strict=True)}
+        part = self._parts[self._groups.index(group)]
+        wanted = replaced(likelihood, values) + part.log_prior, part.u, part.scale
+        outputs = [node if g is group else ZERO for node in wanted for g in self._groups]
+        return Compiled(self.layout, outputs, self._z)
 
     def with_scores(self, z: Array, scores: Array) -> Array:
         """With each element of a hierarchy that many of its prior's widths from its centre."""
@@ -121,7 +139,8 @@ class Density:
             if widths is not None:
                 earlier = np.maximum(steps * widths, 1e-10 * np.abs(u))[0, : span.start]
                 leaning = self._leaning(here, span, earlier) / information
-                slight = np.abs(leaning) * earlier[:, None] / NUDGE * np.sqrt(information) < SLIGHT
+                sharpness = np.sqrt(information * self._pulled(here, 0 * here, span)[2][0])
+                slight = np.abs(leaning) * earlier[:, None] / NUDGE * sharpness < SLIGHT
                 leaning[slight | ~np.isfinite(leaning)] = 0
                 self._shift |= {f"#leaning {k}": leaning, f"#origin {k}": u[0, : span.start].copy()}
             lean = (u[some, : span.start] - self._shift[f"#origin {k}"]) @ self._shift[
@@ -187,11 +206,16 @@ class Density:
 
     @cached_property
     def _pulls(self) -> Compiled:
-        """On each u, by the data and the later groups with their z held; and then each u."""
+        """On each u, by the data and the later groups with their z held, over its precision.
+
+        Then each u, and that precision.
+        """
         nudges = [self._graph.input(f"#nudge {k}", g.size) for k, g in enumerate(self._groups)]
         root, _, parts = self._built(nudges)
         moved = [part.u + nudge for part, nudge in zip(parts, nudges, strict=True)]
-        outputs = [*self._graph.gradient(root, nudges), *moved]
+        units = [part.precision for part in parts]
+        pulls = map(Node.__truediv__, self._graph.gradient(root, nudges), units)
+        outputs = [*pulls, *moved, *units]
         return Compiled(self.layout, outputs, [*self._z, *nudges])
 
     def _built(
@@ -213,7 +237,7 @@ class Density:
             priors += self._graph.total(own, group.size)
             earlier.append(part.u + nudge)
             values[group.node] = self._placed(group, earlier[-1])[0]
-            parts.append(part)
+            parts.append(replace(part, log_prior=own))
         data = replaced(self.layout.likelihood + self.layout.jeffreys, values)
         return data + priors, list(values.values()), parts
 
@@ -246,12 +270,13 @@ class Density:
                 place, scale = place + log(gap) * sign, scale + spread / width
         before = call("joined", *earlier) if earlier[1:] else earlier[0]
         lean = call("product", before - symbol(f"#origin {k}"), symbol(f"#leaning {k}"))
-        sharpened = symbol(f"#information {k}") * scale
+        precision = replaced(self._precisions[k], values)
+        sharpened = symbol(f"#information {k}") * (precision * scale)
         share = ONE / (sharpened * scale + 1)
         pull = share * sharpened * (symbol(f"#estimate {k}") + lean - place)
         shrink = call("sqrt", share)
         z, score = ((z - pull) / shrink, z) if from_scores else (z, pull + shrink * z)
-        return _Shifted(z, place + scale * score, scale, score, shrink)
+        return _Shifted(z, place + scale * score, scale, score, shrink, precision)
 
     def _standard(self, group: Group, part: _Shifted, values: dict[Node, Node]) -> Node:
         """The log prior in z from the score itself, which keeps its digits however small the scale.

@@ -11,6 +11,7 @@ from bayesgui.inference.sampling.replicates import error_of_sum
 from bayesgui.model.formula.expression import Array
 
 AIM = 0.05  # the error in its log
+SHARE, LEAPING_SHARE = 0.5, 0.1  # of the budget. Annealing gains little among many modes
 BRIDGED = 8192  # draws at each end
 FEWEST_RUNGS, RUNGS_PER_NAT, CROWDING = 16, 5, 1.3  # the last is toward the Gaussian
 LEAST_OVERLAP = 10  # draws' worth, below which a bridge cannot tell its own error
@@ -24,7 +25,9 @@ def log_mass(chains: Chains, log_ratios: Array, anneal: bool) -> tuple[float, fl
     out = np.concatenate([chains.warped(z)[0] - gaussian.log_density(z) for z in fresh])
     mass, error = bridge(out, back)
     rungs = RUNGS_PER_NAT * float(np.median(back) - np.median(out))
-    budget = chains.budget / 2 * chains.step / chains.path
+    budget = (
+        chains.budget * (LEAPING_SHARE if chains.leaping else SHARE) * chains.step / chains.path
+    )
     while anneal and error > AIM and budget > 2 * FEWEST_RUNGS:
         rungs = float(np.clip(np.nan_to_num(rungs), FEWEST_RUNGS, budget / 2))
         ladder = np.linspace(0, 1, int(rungs)) ** CROWDING

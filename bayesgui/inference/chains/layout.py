@@ -69,8 +69,8 @@ class Layout:
             self._close(node, replaced(density, self._meanings | {block.node: node}), block)
         self.order = np.array(self._order)
         self.low, self.high = target.low[self.order], target.high[self.order]
-        self.likelihood = self.on_groups(with_switches([problem.log_likelihood])[0])
-        self.likelihood = with_matrices(self.likelihood, self.graph)
+        self.by_rows = self.on_groups(with_switches([problem.log_likelihood])[0])
+        self.likelihood = with_matrices(self.by_rows, self.graph)
         self.jeffreys = self.on_groups(problem.jeffreys)
 
     def on_groups(self, root: Node) -> Node:

@@ -7,6 +7,7 @@ import numpy as np
 
 from bayesgui.inference.chains.density import Density
 from bayesgui.inference.chains.hamiltonian import MOST_STEPS, Move, State, moved
+from bayesgui.inference.chains.leaps import Leaps, leaps_for
 from bayesgui.inference.chains.summits import Summit
 from bayesgui.inference.chains.warp import Warped
 from bayesgui.inference.posterior import REPLICATES
@@ -24,6 +25,7 @@ LONGEST_STEP, LONGEST_PATH = 1.2, 3.5 * PATH
 SETTLING, WINDOW, DRAWS_EACH = 8, 12, 2.5  # moves; and a window's draws for each parameter
 FEWEST_WINDOWS, MOST_WINDOWS, WIDENING = 2, 7, 1.5
 STEADY = 1.25  # the ratio of sds between two windows at which the warm-up may end
+LEAP_STEPS = 5  # that cost as much as a leap
 STUCK = 0.05  # the mean chance of a move, below which a chain is restarted
 # The work allowed, as numbers operated on. Starting an operation costs as much as OVERHEAD, and a
 # step has about LEAPFROG operations of its own.
@@ -45,6 +47,7 @@ class Chains:
     ) -> None:
         self.warped, self.generator, self.metric = Warped(density), generator, summits[0].gaussian
         self._summits, self._jumps = summits, complete and len(summits) > 1
+        self._possible, self._leaps = leaps_for(density), list[Leaps]()
         d = self.metric.mean.size
         self.step, self.path, self.steps = min(d**-0.25, 0.7), PATH, 0
         work = CHAINS * (density.numbers + LEAPFROG * d)
@@ -70,35 +73,73 @@ class Chains:
     def warm_up(self) -> Iterator[float]:
         """Yields the share that is done."""
         self._window(SETTLING)
+        if self._fit_leaps(self._possible):
+            self._window(SETTLING)
         length = max(WINDOW, math.ceil(DRAWS_EACH * self.metric.mean.size / CHAINS))
         for turn in range(MOST_WINDOWS):
             yield turn / (turn + 1)
             (z, gradients), before = self._window(length), self.metric.sd
+            leapt = self.leaping
             if turn < FEWEST_WINDOWS and len(self._summits) == 1:
                 density, z = self.warped.density, self.warped.z(z)
                 z = z if turn else density.reshifted(z)
                 self.warped = Warped(density, z)
                 heights, gradients = self.warped(z := self.warped.w(z))
                 self.state = State(z[-CHAINS:], heights[-CHAINS:], gradients[-CHAINS:])
-            z = z - self._tops[self._nearest(z)] + self._tops[0]
+            if leapt:
+                # Paths need the width of a mode, which they show, and not the gaps between modes.
+                z, gradients = _along_paths(z) + np.median(z, axis=0), _along_paths(gradients)
+            else:
+                z = z - self._tops[self._nearest(z)] + self._tops[0]
             self.metric = self.metric.learnt(z, gradients)
             # A parameter that spreads further than the metric says needs a longer path.
             self.path = PATH
             self.lengthen(math.sqrt((z.std(axis=0) / self.metric.sd).max()))
-            steady = np.abs(np.log(self.metric.sd / before)).max() < math.log(STEADY)
+            self._fit_leaps(self._possible if turn == 1 else self._leaps)
+            steady = leapt == self.leaping and np.abs(
+                np.log(self.metric.sd / before)
+            ).max() < math.log(STEADY)
             if (steady and turn + 1 >= FEWEST_WINDOWS) or self.steps > self.budget / 4:
                 break
             length = math.ceil(WIDENING * length)
         self._window(SETTLING)
         self.steps = 0
 
+    @property
+    def leaping(self) -> bool:
+        """If so, it is the leaps that set the pace, and a longer path would not help."""
+        return bool(self._leaps)
+
     def lengthen(self, factor: float) -> None:
         self.path = min(self.path * max(factor, 1), LONGEST_PATH, self._most_steps * self.step)
 
     def move(self) -> Move:
+        self._leap()
+        return self._glide()
+
+    def _fit_leaps(self, which: list[Leaps]) -> bool:
+        for leaps in which:
+            leaps.fit(self.warped.z(self.state.z))
+        self._leaps = [leaps for leaps in self._possible if leaps.needed]
+        return self.leaping
+
+    def _leap(self) -> None:
+        if not self._leaps:
+            return
+        z = self.warped.z(self.state.z)
+        for leaps in self._leaps:
+            z = leaps(z, self.generator)
+        w = self.warped.w(z)
+        tried = State(w, *self.warped(w))
+        self.state = self.state.where(np.isfinite(tried.height + tried.gradient.sum(axis=1)), tried)
+        self.steps += LEAP_STEPS * len(self._leaps)
+        if self._jumps:
+            self._jump()
+
+    def _glide(self) -> Move:
         move = moved(self.warped, self.state, self.metric, self.step, self.path, self.generator)
         self.state, self.steps = move.state, self.steps + move.steps
-        if self._jumps:
+        if self._jumps and not self._leaps:
             self._jump()
         return move
 
@@ -124,10 +165,15 @@ class Chains:
         return np.asarray(np.argmax(heights, axis=0))
 
     def _window(self, length: int) -> tuple[Array, Array]:
-        """Tunes the step, and returns the draws and their gradients."""
+        """Tunes the step, and returns the draws and their gradients.
+
+        With leaps, the start of each path comes before its end.
+        """
         states, chances, steps = [], np.zeros(CHAINS), []
         for turn in range(length):
-            move = self.move()
+            self._leap()
+            states += [self.state] * self.leaping
+            move = self._glide()
             # No step is small enough to get past a wall.
             accepted = move.chance.sum() / max(np.count_nonzero(~move.walled), 1)
             excess = accepted - self._aim - np.clip(4 * (move.diverged.mean() - DIVERGING), 0, 0.3)
@@ -149,3 +195,9 @@ class Chains:
         self.state = State(last.z[source], last.height[source], last.gradient[source])
         z = np.concatenate([each.z[source] for each in states])
         return z, np.concatenate([each.gradient[source] for each in states])
+
+
+def _along_paths(rows: Array) -> Array:
+    """The change along each path, scaled to the spread of independent draws."""
+    starts, ends = rows.reshape(-1, 2, CHAINS, rows.shape[1]).swapaxes(0, 1)
+    return np.asarray((ends - starts).reshape(-1, rows.shape[1]) / math.sqrt(2))

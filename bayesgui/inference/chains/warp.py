@@ -14,6 +14,7 @@ from bayesgui.model.formula.expression import Array
 STRENGTHS, OFFSETS = (0.15, 0.4, 1.0, 2.5), (0.0, -1.5)  # that are tried; the last are in sds
 FITTED = 1500  # draws, at most
 WORTHWHILE = 6  # the least gain in their log likelihood under a Gaussian
+NEWTON = 6  # steps, which undo the warp to within rounding
 _TABLE = np.sinh(np.linspace(-7, 7, 1401))
 
 
@@ -58,9 +59,14 @@ class Warped:
 
     def w(self, z: Array) -> Array:
         w = (z := self._inner.v(z)).copy()
-        for j, k in enumerate(self._columns.tolist()):
-            units = _inverse((z[:, k] - self._origin[j]) / self._scale[j], self._strength[j])
-            w[:, k] = self._origin[j] + self._scale[j] * units
+        if self._columns.size:
+            # Newton's method, which cannot fail on a curve that bends one way.
+            wanted = (z[:, self._columns] - self._origin) / self._scale
+            units = np.maximum(wanted, -np.sqrt(np.abs(wanted) / self._strength))
+            for _ in range(NEWTON):
+                found, slope, _ = _warp(units, self._strength)
+                units += (wanted - found) / slope
+            w[:, self._columns] = self._origin + self._scale * units
         return w
 
     def _placed(self, w: Array) -> tuple[Array, Array, Array]:
@@ -81,5 +87,5 @@ def _warp(w: Array, strength: Array | float) -> tuple[Array, Array, Array]:
 
 
 def _inverse(z: Array, strength: float) -> Array:
-    """Roughly, which is enough to carry chains over in a warm-up."""
+    """Roughly."""
     return np.interp(z, _warp(_TABLE, strength)[0], _TABLE)

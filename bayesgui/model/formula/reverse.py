@@ -122,6 +122,10 @@ class Graph:
             return call("columns", node, self.kept(slice(int(rows[0]), int(rows[-1]) + 1)))
         return call("take", node, self.kept(rows))
 
+    def scatter(self, node: Node, rows: np.ndarray, width: int) -> Node:
+        """So many sums, to which `rows` assigns the numbers of the node."""
+        return call("scatter", node, self.kept(_Scatter(rows, width)))
+
     def total(self, node: Node, width: int) -> Node:
         """The sum of so many numbers, which `node` may hold as one."""
         if self.width(node) == 1:
@@ -190,8 +194,7 @@ class Graph:
         if self.width(each) < width or not np.ndim(self.value(each)):
             each = each * self.kept(np.ones(width))
         if node.op == "take":
-            plan = self.kept(_Scatter(held, self.width(arg)))
-            return call("scatter", each, plan), self.width(arg)
+            return self.scatter(each, held, self.width(arg)), self.width(arg)
         if node.op == "bins":
             spread = self.take(each, np.repeat(np.arange(len(held)), held.shape[1]))
             return chain(spread, self.kept(held.ravel())), held.size

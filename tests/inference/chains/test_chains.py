@@ -141,7 +141,8 @@ def test_two_modes_get_their_shares():
 
 def test_more_modes_than_can_be_followed_are_not_converged():
     parameters = {"t": {"per": "row", "prior": "normal(0, 3)"}}
-    result = briefly(project("t^2", parameters, "gaussian", width=1, y=np.full(32, 9)), 500)
+    coupled = "t^2 + t[1] / 100"  # so that no element can leap on its own
+    result = briefly(project(coupled, parameters, "gaussian", width=1, y=np.full(32, 9)), 500)
     assert not result.converged
     assert "disagree" in result.doubts[0].text
 
