@@ -60,7 +60,7 @@ class Record:
                     return
                 if self.divergences > DIVERGING * self.moves and chains.step > self._least_step:
                     chains.step *= SHORTER
-                elif least < SLOW * self.moves and not chains.leaping:
+                elif least < SLOW * self.moves:
                     chains.lengthen(LONGER)
                 if not self.grown(factor, budget):
                     return

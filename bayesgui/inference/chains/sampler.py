@@ -107,7 +107,6 @@ class Chains:
 
     @property
     def leaping(self) -> bool:
-        """If so, it is the leaps that set the pace, and a longer path would not help."""
         return bool(self._leaps)
 
     def lengthen(self, factor: float) -> None:
