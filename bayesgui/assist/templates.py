@@ -8,6 +8,7 @@ import numpy as np
 from bayesgui.assist.columns import has_column, law_columns
 from bayesgui.assist.groups import label_columns
 from bayesgui.assist.guess import with_guesses
+from bayesgui.files.columns import header_role
 from bayesgui.files.project_file import load
 from bayesgui.files.resources import RESOURCES
 from bayesgui.inference.bounds.features import features
@@ -24,6 +25,7 @@ from bayesgui.model.project import Project
 from bayesgui.model.sections import Data, Origin, Parameter, Report
 
 LONG = 150  # more rows than this are a spectrum, in which a line has to be chosen
+_UNCERTAIN = "err|error|unc|uncertainty|delta|sigma|sd|std|se|stat|sys|syst"
 _FOLDER = RESOURCES / "templates"
 _SIGMA = Parameter(
     label="noise", guess={"min": "scatter / 1e4", "max": "30 * scatter", "start": "scatter"}
@@ -213,11 +215,19 @@ def _shapes(project: Project) -> list[str]:
     if data.events:
         return []
     taken = {*ROLES, *data.columns.values(), "channel", "live_time", CENSORED, *law_columns()}
-    return [
+    names = [
         n
-        for n in data.values
-        if n not in taken and NAME.fullmatch(n) and (data.values[n] >= 0).all()
+        for n, column in data.values.items()
+        if n not in taken and NAME.fullmatch(n) and (column >= 0).all()
+        if not (header_role(n) == "x" and (np.diff(column) == 1).all())  # the bins' numbers
     ]
+    return [n for n in names if not any(_is_uncertainty(n, of) for of in names)]
+
+
+def _is_uncertainty(name: str, of: str) -> bool:
+    """As dbkg and bkg_err are of bkg."""
+    before, after = f"(d|e|s|u|{_UNCERTAIN})_?{of}", f"{of}_?({_UNCERTAIN})(_?(up|down|lo|hi))?"
+    return bool(re.fullmatch(f"(?i){before}|{after}", name))
 
 
 def _with_shapes(project: Project) -> Project:

@@ -21,6 +21,7 @@ _WORDS = {
         "error errors err uncertainty uncertainties unc yerr fehler unsicherheit erreur "
         "chyba neistota 誤差",
         "sigma σ sd std stdev stddev dy ey",
+        "se sei sem stderr sterr stderror",
     ),
     "low": ("low lo lower left xlow xlo xmin elow emin", "start from min"),
     "high": ("high hi upper right xhigh xhi xmax ehigh emax", "stop end to max"),
@@ -43,7 +44,10 @@ _RANKS = {
     for rank, group in enumerate(groups)
     for word in group.split()
 }
-_VAGUE = {"error": 1, "y": 2}  # the first group that is only a hint
+_VAGUE = {"error": (1,), "y": (2, 9)}  # the ranks that are only a hint
+_STANDARD_ERROR = ("error", 2)
+# Selenium, and what an electron microscope measured.
+_NO_ERROR = re.compile(r"\bSe(?![a-z])|(?i:^sem(?=[_ ]\w))")
 _ROW_LABEL = re.compile(r"(?i)rownames|index|row|id|no\.?|nr\.?|#|unnamed.*")
 
 
@@ -104,12 +108,13 @@ def header_role(name: str) -> str | None:
 def _meaning(name: str) -> tuple[str | None, int]:
     """A role, and how good the match is: lower is better."""
     stem = re.split(r"[(（\[/]| per | in ", name)[0] or name
+    stem = re.sub(r"(?i)\bs\.e\.(m\b\.?)?", "se", _NO_ERROR.sub("other", stem))
     words = re.findall(r"[^\W_]+", re.sub("(?<=[a-z]{2})(?=[A-Z][a-z])", " ", stem).lower())
     # A short word must be the whole name: "m" is a mass, but "size_m" is not.
     known = [
         _RANKS[word]
         for word in words
-        if word in _RANKS and (len(word) > 2 or len(words) == 1 or word in ("lo", "hi"))
+        if word in _RANKS and (len(word) > 2 or len(words) == 1 or word in ("lo", "hi", "se"))
     ]
     roles = {role for role, _ in known}
     of_x = ("x" in roles or "x" in words) and "y" not in roles
@@ -123,14 +128,21 @@ def _meaning(name: str) -> tuple[str | None, int]:
 
 def _by_header(names: list[str], given: Roles) -> Roles:
     meanings = {name: _meaning(name) for name in names if name not in given.values()}
+    if "y" not in given and all(
+        meaning == _STANDARD_ERROR or meaning[0] == "x" for meaning in meanings.values()
+    ):  # with nothing to be the error of, it is what was measured
+        meanings = {name: each for name, each in meanings.items() if each != _STANDARD_ERROR}
     found: Roles = {}
     for role in (role for role in ROLES if role not in given):
         ranks = {name: rank for name, (told, rank) in meanings.items() if told == role}
+        # In a wide table, "dy" or "signal" can be anything.
+        vague = _VAGUE.get(role, ()) if len(names) > 4 else ()
+        if role == "error":
+            ranks = {name: rank for name, rank in ranks.items() if rank not in vague}
         best = [name for name in ranks if ranks[name] == min(ranks.values())]
         if len(best) > 1 and role in ("x", "y"):
             raise _ambiguous(best, role)
-        # In a wide table, "dy" or "signal" can be anything.
-        if len(best) == 1 and (len(names) <= 4 or ranks[best[0]] < _VAGUE.get(role, 99)):
+        if len(best) == 1 and ranks[best[0]] not in vague:
             found[role] = best[0]
     edges = {"low", "high"} & (given | found).keys()
     if len(edges) == 1:

@@ -25,3 +25,22 @@ def test_bare_points_offer_rows_once_a_prior_has_a_name_in_it():
     assert groupings(project) == []
     assert groupings(with_prior(project, "B", "normal(x, 1)", {})) == ["row"]
     assert groupings(with_prior(project, "B", "normal(m, 1)", {})) == ["row"]
+
+
+@pytest.mark.parametrize("error", ["se", "sei", "SE", "stderr", "SEM", "s.e.", "effect_se"])
+def test_a_standard_error_is_an_error(error):
+    data = table(f"study,effect,{error}", lambda k: (f"S{k}", 0.5 - k, 0.3))
+    assert data.columns == {"y": "effect", "error": error}
+    assert for_data(data, "").model.noise == "gaussian"
+
+
+@pytest.mark.parametrize("header", ["depth,Se", "depth,SEM intensity", "time,se"])
+def test_what_was_measured_is_no_standard_error(header):
+    columns = table(header, lambda k: (k, 0.5 + k % 3)).columns
+    assert [columns["x"], columns["y"]] == header.split(",")
+
+
+@pytest.mark.parametrize(("last", "sum_"), [("dbkg", "bkg"), ("bkg_sd", "bkg"), ("dy", "bkg + dy")])
+def test_a_background_is_made_of_shapes_alone(last, sum_):
+    where = search(f"bin,mass,counts,sig,bkg,{last}").model.where
+    assert where == {"signal_shape": "sig", "background_shape": sum_}
