@@ -88,7 +88,12 @@ def test_a_hierarchy_is_made_without_a_text_editor(homes):
     assert "chains agree" in homes.numbers
     assert homes.window.result.marginals["b"].mean == approx(-0.6, abs=0.3)
     homes.page("Forest")
-    assert homes.plot("forest").y.labels == tuple(COUNTIES[::-1])
+    assert homes.plot("forest").y.labels == ("pooled mean, μ", *COUNTIES[::-1])
+    (diamond,) = homes.marks("forest", "pooled mean (68.3% interval)")
+    mu = homes.window.result.marginals["mu"]
+    assert diamond.x == approx([mu.quantile(p) for p in (0.1587, 0.5, 0.8413)], abs=0.01)
+    click(homes, "forest", 2, 2)
+    assert homes.project.view.quantity == "alpha[Erie]"
     picture = ET.fromstring(svg(drawing_of(homes.figure), sized("slide")))
     assert set(COUNTIES) <= {text.strip() for text in picture.itertext()}
     homes.choose("alpha prior", "flat in α")

@@ -35,7 +35,7 @@ def test_no_pooling_complete_pooling_and_between():
     assert number(NAME, 1, "mu") == approx(np.average(Y, weights=ERROR**-2.0), abs=0.05)
     assert marked(2, "median") == approx(given(10)[1][0], abs=0.4)
     assert marked(2, "own data alone") == approx(Y, abs=0.01)
-    assert np.ptp(marked(2, "68.3% of the population")) == approx(20, abs=0.1)
+    assert np.ptp(marked(2, "spread of the population (68.3%)")) == approx(20, abs=0.1)
 
 
 def test_the_data_choose_the_spread():

@@ -7,13 +7,17 @@ from itertools import accumulate
 from PySide6.QtCore import QPointF, QRectF
 
 from bayesgui.figures.figure import Axis, Figure, Mark, Numbers, Plot
-from bayesgui.gui.drawing.scale import Ticks, fraction, ticks
+from bayesgui.gui.drawing.scale import LONGEST_LABEL, Ticks, fraction, slanted_ticks, ticks
 from bayesgui.gui.drawing.text import elided, text_width
 from bayesgui.gui.drawing.theme import Style
 from bayesgui.model.formula.expression import Array
 
 SMALL = 0.92  # the size of tick labels and the legend, in ems
 SWATCH = 1.7
+SLANT = 0.5**0.5  # the sine and cosine of a slanted label's angle
+_LABEL_SHARE = 0.35  # of a plot's width or height, that names along its side may take
+_LETTER, _SIDE = 0.5, 6  # in ems: a typical letter, and what stands beside a plot
+_LEAST_FOR_SLANT = 28  # ems of width
 
 
 @dataclass(frozen=True)
@@ -57,11 +61,17 @@ def lay_out(figure: Figure, area: QRectF, style: Style) -> Layout:
     rows, columns = len(figure.rows), len(figure.columns)
     gap = (0.25 if figure.tight else 0.7) * em
     top, bottom = [gap] * rows, [0.0] * rows
+    slanted: dict[tuple[int, ...], Ticks] = {}
     for plot in figure.plots:
         row, _, spans, _ = plot.cell
         axis = axes_of(plot)[0]
+        length = int(_width(figure, plot, area) / em - _SIDE)
+        longest = _letters(area.height() / em)
+        if length >= _LEAST_FOR_SLANT and (made := slanted_ticks(axis, length, longest)):
+            slanted[plot.cell] = made
         top[row] = max(top[row], 1.9 * em * bool(plot.title))
         need = em * (1.55 * axis.ticks + 1.45 * bool(axis.title))
+        need += slant_depth(slanted[plot.cell], style) if plot.cell in slanted else 0
         bottom[row + spans - 1] = max(bottom[row + spans - 1], need)
     bands = _divide(area.top(), area.height(), figure.rows, top, bottom)
     left, gutters, placed = [0.0] * columns, [0.0] * columns, []
@@ -69,7 +79,8 @@ def lay_out(figure: Figure, area: QRectF, style: Style) -> Layout:
         row, column, spans, _ = plot.cell
         upper, lower = bands[row][0], bands[row + spans - 1][1]
         axis = axes_of(plot)[1]
-        vertical = _titled_ticks(axis, lower - upper, True, style)
+        longest = _letters(_width(figure, plot, area) / em)
+        vertical = _titled_ticks(axis, lower - upper, True, style, longest)
         # Room for four figures at least, so that the plots hold still as the labels change.
         figures = max([4.0, *(len(label) - 0.5 * ("." in label) for label in vertical.labels)])
         width = 0.58 * figures * em
@@ -89,15 +100,35 @@ def lay_out(figure: Figure, area: QRectF, style: Style) -> Layout:
             side = min(box.width(), box.height())
             box = QRectF(box.left() + (box.width() - side) // 2, box.top(), side, side)
         horizontal = _titled_ticks(axes_of(plot)[0], box.width(), False, style)
+        horizontal = slanted.get(plot.cell, horizontal)
         gutter = gutters[column] * bool(vertical.labels)
         frames.append(Frame(plot, box, horizontal, vertical, gutter))
     return Layout(frames, legend)
 
 
-def _titled_ticks(axis: Axis, length: float, upright: bool, style: Style) -> Ticks:
-    made = ticks(axis, int(length / style.em), upright)
+def slant_depth(made: Ticks, style: Style) -> float:
+    """How much further down than level labels these reach."""
+    return (
+        SLANT * max(text_width(each, style, SMALL) for each in made.labels) if made.slanted else 0
+    )
+
+
+def _width(figure: Figure, plot: Plot, area: QRectF) -> float:
+    """With its axes."""
+    _, column, _, spans = plot.cell
+    return area.width() * sum(figure.columns[column : column + spans]) / sum(figure.columns)
+
+
+def _letters(ems: float) -> int:
+    return max(LONGEST_LABEL, int(_LABEL_SHARE * ems / _LETTER))
+
+
+def _titled_ticks(
+    axis: Axis, length: float, upright: bool, style: Style, longest: int = LONGEST_LABEL
+) -> Ticks:
+    made = ticks(axis, int(length / style.em), upright, longest)
     if axis.title and axis.brief and text_width(made.title, style) > length:
-        return ticks(replace(axis, title=axis.brief), int(length / style.em), upright)
+        return ticks(replace(axis, title=axis.brief), int(length / style.em), upright, longest)
     return made
 
 

@@ -3,7 +3,7 @@
 from PySide6.QtCore import QLineF, QRectF, Qt
 from PySide6.QtGui import QPainter
 
-from bayesgui.gui.drawing.layout import SMALL, SWATCH, Frame, Layout
+from bayesgui.gui.drawing.layout import SLANT, SMALL, SWATCH, Frame, Layout, slant_depth
 from bayesgui.gui.drawing.marks import paint_mark, paint_swatch
 from bayesgui.gui.drawing.text import elided, text_box, text_width, write
 from bayesgui.gui.drawing.theme import Style
@@ -79,6 +79,14 @@ def _axes(painter: QPainter, frame: Frame, style: Style, written: list[QRectF]) 
     painter.setFont(style.font(SMALL))
     margin = 0.45 * em + frame.gutter + em * bool(frame.vertical.title)
     for x, label in zip(xs, frame.horizontal.labels, strict=True):
+        if frame.horizontal.slanted:
+            name = elided(label, (x - left + margin) / SLANT, style, SMALL, keep_end=True)
+            painter.save()
+            painter.translate(x, bottom + 0.7 * em)
+            painter.rotate(-45)
+            write(painter, name, text_box(name, 0, 0, (1, 0.5), style, SMALL))
+            painter.restore()
+            continue
         place = text_box(label, x, bottom + 0.45 * em, (0.5, 1), style, SMALL)
         fits = left - margin < place.left() and place.right() < box.right() + 0.95 * em
         if fits and not any(map(place.intersects, written)):
@@ -90,7 +98,7 @@ def _axes(painter: QPainter, frame: Frame, style: Style, written: list[QRectF]) 
     painter.setPen(style.colour("ink"))
     # A title ends in its unit and power of ten, without which the ticks would be misread.
     if title := elided(frame.horizontal.title, box.width() + em, style, keep_end=True):
-        top = bottom + (1.7 if xs else 0.35) * em
+        top = bottom + (1.7 if xs else 0.35) * em + slant_depth(frame.horizontal, style)
         write(painter, title, text_box(title, box.center().x(), top, (0.5, 1), style))
     if title := elided(frame.vertical.title, box.height() + 2 * em, style, keep_end=True):
         painter.save()

@@ -11,7 +11,8 @@ from bayesgui.model.formula.expression import Array
 from bayesgui.report.numbers import MINUS, power_of_ten, rounded
 
 _LABEL_PITCH = 1.0  # ems
-_LONGEST_LABEL = 20  # characters
+_SLANTED_PITCH = 1.5
+LONGEST_LABEL = 20  # characters, unless there is room for more
 
 
 def fraction(axis: Axis, values: Numbers | float) -> Array:
@@ -39,15 +40,16 @@ class Ticks:
     places: tuple[float, ...]
     labels: tuple[str, ...]
     title: str
+    slanted: bool = False
 
 
 @lru_cache(maxsize=256)
-def ticks(axis: Axis, length: int, upright: bool) -> Ticks:
+def ticks(axis: Axis, length: int, upright: bool, longest: int = LONGEST_LABEL) -> Ticks:
     """`length` is in ems."""
     if not axis.ticks:
         return Ticks((), (), axis.title)
     if axis.labels:
-        return _label_ticks(axis, length, upright)
+        return _label_ticks(axis, length, upright, longest)
     low, high = axis.range
     if axis.log and high > 8 * low:
         return _log_ticks(axis, length / (2.2 if upright else 3.6))
@@ -64,11 +66,19 @@ def ticks(axis: Axis, length: int, upright: bool) -> Ticks:
     return made
 
 
-def _label_ticks(axis: Axis, length: int, upright: bool) -> Ticks:
+def slanted_ticks(axis: Axis, length: int, longest: int) -> Ticks | None:
+    """For labels that have no room side by side, if they have it at a slant."""
+    if not axis.labels or ticks(axis, length, False).labels:
+        return None
+    made = ticks(axis, int(length / _SLANTED_PITCH), True, longest)
+    return replace(made, slanted=True) if made.labels else None
+
+
+def _label_ticks(axis: Axis, length: int, upright: bool, longest: int) -> Ticks:
     """All the labels in view, or none: a few would say nothing of the rest, unless they count."""
     low, high = axis.range
     places = range(max(math.ceil(low), 1), min(math.floor(high), len(axis.labels)) + 1)
-    labels = tuple(_shortened(axis.labels[place - 1]) for place in places)
+    labels = tuple(_shortened(axis.labels[place - 1], longest) for place in places)
     need = _LABEL_PITCH if upright else 0.7 + 0.58 * max(map(len, labels), default=0)
     if need * (high - low) <= length:
         return Ticks(tuple(fraction(axis, places).tolist()), labels, axis.title)
@@ -77,10 +87,10 @@ def _label_ticks(axis: Axis, length: int, upright: bool) -> Ticks:
     return Ticks((), (), axis.title)
 
 
-def _shortened(label: str) -> str:
+def _shortened(label: str, longest: int) -> str:
     """Labels that start alike often differ at the end."""
-    label, half = " ".join(label.split()), _LONGEST_LABEL // 2
-    return label if len(label) <= _LONGEST_LABEL else f"{label[:half]}…{label[1 - half :]}"
+    label, half = " ".join(label.split()), longest // 2
+    return label if len(label) <= longest else f"{label[:half]}…{label[1 - half :]}"
 
 
 def _linear_ticks(axis: Axis, step: float) -> Ticks:

@@ -115,6 +115,15 @@ class Elements:
         quantiles = self._quantiles[:, [blocks[name].span.start for name in names]]
         return _intervals((quantiles - mean) / sd), (0, -self._sds, self._sds)
 
+    def element_pulls(self, vector: Vector) -> tuple[Intervals, Spread] | None:
+        """Likewise of a vector, if its elements have given normal priors that differ."""
+        if not (block := vector.block) or block.is_hierarchical or block.prior.kind != "normal":
+            return None
+        mean, sd = self._at_medians([block.prior.arguments[key] for key in ("mean", "sd")])
+        if not (np.ptp(mean) or np.ptp(sd)):
+            return None
+        return _intervals((self._quantiles[:, vector.span] - mean) / sd), (0, -self._sds, self._sds)
+
     def _at_medians(self, nodes: list[Node]) -> list[Array]:
         medians = self._quantiles[1, : len(self._result.peak.names), None]
         return [np.ravel(each) for each in self._result.target.program(nodes)(*medians)]
