@@ -147,14 +147,18 @@ def for_data(data: Data, title: str, gaussian: bool = False) -> Project:
         return with_template(project, "columns")
     if rows <= LONG and not data.events:
         return with_template(project, "peak")
-    known = features(project)
-    reach = 7 * known["width"] + 4 * known["step"]
-    span = max(known["centre"] - reach, known["first"]), min(known["centre"] + reach, known["last"])
     view = {"page": "data", "show": (*project.view.show, *["log"] * counts)}
-    span = tidy_span(span)
+    span = strongest_span(project)
     if data.values.rows <= LONG:  # a short list of events has none to spare
         span = float(columns["low"][0]), float(columns["high"][-1])
     return with_template(project.with_data(range=span).with_view(**view), "gaussian")
+
+
+def strongest_span(project: Project) -> Span:
+    """The range about the strongest line."""
+    known = features(project)
+    centre, reach = known["centre"], 7 * known["width"] + 4 * known["step"]
+    return tidy_span((max(centre - reach, known["first"]), min(centre + reach, known["last"])))
 
 
 def tidy_span(span: Span) -> Span:

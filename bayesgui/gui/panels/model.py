@@ -6,6 +6,7 @@ from PySide6.QtWidgets import QBoxLayout, QMenu, QToolButton
 
 from bayesgui.assist import templates
 from bayesgui.assist.guess import freed
+from bayesgui.assist.own_formula import TemplateChoices
 from bayesgui.figures.context import parameter_of
 from bayesgui.gui.session.document import Document
 from bayesgui.gui.widgets.editor import Editor
@@ -32,6 +33,7 @@ class ModelPanel(Form):
         self._spare: dict[str, Parameter] = {}
         self._truths: dict[str, float] = {}
         self._dropped: dict[str, editing.Dropped] = {}
+        self._choices = TemplateChoices()
         self.watch(lambda _: document.opened, self._forget)
         self.formula = self.add(FormulaView())
         self.formula.setAccessibleName("Typeset formula")
@@ -50,7 +52,7 @@ class ModelPanel(Form):
             "binned",
             "Treat the formula as a density in x, and integrate it over each bin",
             lambda project: project.model.integrate,
-            lambda p, on: self._edited(p, lambda p: p.with_model(integrate=on)),
+            self._with_binned,
         )
         gallery = described(
             QToolButton(), "Templates", "Ready-made models, with bounds from the selected data"
@@ -132,13 +134,20 @@ class ModelPanel(Form):
         )
 
     def _forget(self, _: object) -> None:
-        for memory in (self._spare, self._truths, self._dropped):
+        for memory in (self._spare, self._truths, self._dropped, self._choices):
             memory.clear()
 
     def _with_formula(self, project: Project, text: str) -> Project:
-        return self._edited(
-            project, lambda p: editing.with_model_text(p, text, self._spare, self._dropped)
-        )
+        def edit(old: Project) -> Project:
+            new = editing.with_model_text(old, text, self._spare, self._dropped)
+            # Several data sets have a range each, which the user has put together.
+            return new if self.document.project.datasets else self._choices.followed(old, new)
+
+        return self._edited(project, edit)
+
+    def _with_binned(self, project: Project, on: bool) -> Project:
+        self._choices.binned_by_hand = True
+        return self._edited(project, lambda p: p.with_model(integrate=on))
 
     def _with_width(self, project: Project, text: str) -> Project:
         return self._edited(
