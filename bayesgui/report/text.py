@@ -21,12 +21,17 @@ from bayesgui.report.vectors import headlined, long_vectors, spelt_out, vector_l
 from bayesgui.studies.robustness import Robustness
 
 APPROXIMATION = "Gaussian approximation, from the curvature at the maximum:"
+IN_HIERARCHY = (
+    "Gaussian approximation, at the maximum in shifted coordinates (each element is measured\n"
+    "from where its prior and its data put it), which is not the posterior density's own:"
+)
 
 
 def result_text(result: Result) -> str:
     at_peak = ""
     if peak_tells(result) or not result.marginals:
-        at_peak = f"{APPROXIMATION}\n{peak_sheet(result).plain()}\n{curvature_warning(result)}"
+        heading = IN_HIERARCHY if result.target.problem.is_hierarchical else APPROXIMATION
+        at_peak = f"{heading}\n{peak_sheet(result).plain()}\n{curvature_warning(result)}"
     blocks = [
         "".join(c for c in result.project.title if c.isprintable()),
         *modes_blocks(result, _numbers),

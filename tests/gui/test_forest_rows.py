@@ -33,3 +33,19 @@ def test_ordinary_names_are_written_whole(open_window):
     assert canvas.box("forest").frame.vertical.labels == names[::-1]
     user.page("Data")
     assert names in [canvas.box(plot.name).frame.horizontal.labels for plot in user.figure.plots]
+
+
+def test_a_half_typed_column_leaves_no_result_behind(open_window):
+    project = Project(
+        model={"expected": "m", "noise": "gaussian", "width": 1},
+        data={"values": {"x": [1, 2, 3], "y": [4.0, 5, 6], "bg": [1.5, 2, 3]}},
+        parameters={"m": {"prior": "normal(5, 2)"}},
+    )
+    user = open_window(project.with_report(draws=500))
+    user.type("m prior mean", "b")
+    assert user.window.result.project.free == ["m", "b"]
+    user.qtbot.keyClicks(user.control("m prior mean"), "g")
+    user.settle()
+    assert user.window.result.project.free == ["m"]
+    user.choose("m per", "per row")
+    assert len(user.window.result.peak.names) == 3

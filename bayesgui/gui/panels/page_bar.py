@@ -20,6 +20,7 @@ from bayesgui.report.outline import outline
 from bayesgui.studies.scan import scannable
 
 PICKER_WIDTH = 62
+_WIDEST_PICKER, _LETTER, _FRAME = 116, 7, 34  # pixels
 # What a page of each kind can be about, and which of those it is about.
 _SUBJECTS: dict[str, tuple[Read[Iterable[str]], Read[str]]] = {
     "quantity": (lambda project: outline(project).quantities, quantity_of),
@@ -71,7 +72,7 @@ class PageBar(Form):
         self.watch(lambda project: len(_quantities(project)) > 1, quantity.setVisible)
         for picker in pickers:
             self.watch(_pair_width, picker.setFixedWidth)
-        quantity.setFixedWidth(PICKER_WIDTH + 30)
+        self.watch(lambda p: _width_for(_quantities(p), PICKER_WIDTH + 30), quantity.setFixedWidth)
         against = self.choice(
             "Against",
             "The fixed parameter to scan",
@@ -135,7 +136,13 @@ def _free(project: Project) -> dict[str, str]:
 
 def _pair_width(project: Project) -> int:
     """A name that is typed needs more room than a symbol."""
-    return PICKER_WIDTH + 30 * (len(outline(project).parameters) > MOST_LISTED)
+    names = outline(project).parameters
+    return _width_for(names, PICKER_WIDTH + 30 * (len(names) > MOST_LISTED))
+
+
+def _width_for(names: Iterable[str], least: int) -> int:
+    letters = len(symbol_of(max(names, key=len, default="x")))
+    return min(max(_FRAME + _LETTER * letters, least), _WIDEST_PICKER)
 
 
 def _quantities(project: Project) -> dict[str, str]:

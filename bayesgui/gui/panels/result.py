@@ -67,17 +67,16 @@ class ResultPanel(Form):
         ink, muted, alert = (
             (theme.faint,) * 3 if stale else (theme.ink, theme.muted, theme.vermilion)
         )
-        self.numbers.show_lines(
-            _lines(result, ink, muted, alert)
-            if result
-            else [ReadoutLine("No result.", muted, above=8)]
-        )
+        nothing = [ReadoutLine("No result.", muted, above=8)]
+        lines = _lines(result, ink, muted, alert) if result else nothing
+        self.numbers.show_lines(lines)
         noise = result and result.monte_carlo
         self._sampling.setVisible(bool(noise))
         self._asked.setVisible(bool(noise and self.document.project.report.draws))
         if result and noise:
             final, self._effective = bool(result.progress == 1), float(noise.effective_draws)
-            texts = [sampling_note(result), *["MC: Monte Carlo error"] * final]
+            keyed = final and any(line.aside for line in lines)
+            texts = [sampling_note(result), *["MC: Monte Carlo error"] * keyed]
             self.note.show_lines([ReadoutLine(text, muted) for text in texts])
             so_far = max(result.project.report.draws, final * self._effective)
             self._more.setEnabled(0 < so_far < MOST_DRAWS)

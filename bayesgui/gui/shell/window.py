@@ -34,6 +34,8 @@ from bayesgui.model.project import Project
 LATE_MS = 120  # a picture that is behind the controls for this long is marked as stale
 BRIEF_MS = 150  # a check of the result that ends within this is not announced
 
+_GOOD_KEPT = 12  # pictures, which is as many as the letters of a long name
+
 
 class MainWindow(QMainWindow):
     result_shown = Signal()
@@ -50,6 +52,7 @@ class MainWindow(QMainWindow):
         super().__init__()
         self.document = Document(project, self)
         self.display: Display | None = None
+        self._good: list[Display] = []  # the latest for each set of parameters, in order
         self.result: Result | None = None
         self.shown: Result | None = None
         self.pinned: tuple[Result, ...] = ()
@@ -253,7 +256,7 @@ class MainWindow(QMainWindow):
         self.menus.refresh()
         self._allow_dragging()
         if self._opened != document.opened:
-            self._opened = document.opened
+            self._opened, self._good = document.opened, []
             self._make_room()
         name = document.path.name if document.path else document.project.title or "Untitled"
         self.setWindowTitle(f"{name.replace('[*]', '')}[*] — bayesgui")
@@ -291,8 +294,12 @@ class MainWindow(QMainWindow):
         self._explain(fault)
         if display.figure is None:
             self.plot_area.show_progress(1)
+            self._pass_over_half_typed(display.project)
             self._mark_stale(fault)
             return
+        names = display.project.parameters.keys()
+        others = [each for each in self._good if each.project.parameters.keys() != names]
+        self._good = [*others[-_GOOD_KEPT:], display]
         self.result, self.shown, self._drawn = display.result, display.shown, display.project
         self._allow_dragging()
         self.plot_area.set_stale(False, aside)
@@ -319,6 +326,16 @@ class MainWindow(QMainWindow):
             for form in self.forms:
                 form.show_result(display.shown or display.result)
         self.result_shown.emit()
+
+    def _pass_over_half_typed(self, project: Project) -> None:
+        """The bk on the way to bkg was a parameter for a moment. Its result is not a good one."""
+        for each in reversed(self._good):
+            if each.figure and each.project.parameters.keys() <= project.parameters.keys():
+                if each is not self._good[-1] and each.project.view.page == project.view.page:
+                    self.result, self.shown, self._drawn = each.result, each.shown, each.project
+                    self._allow_dragging()
+                    self.plot_area.show_figure(each.figure)
+                return
 
     def _finish(self, number: int) -> None:
         self._done = number

@@ -1,6 +1,6 @@
 """Lines of plain text that change on every frame. A label would lay out the whole panel again."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import lru_cache
 
 from PySide6.QtCore import QRect, Qt
@@ -13,6 +13,7 @@ from bayesgui.gui.guard import guarded
 _WRAP = Qt.TextFlag.TextWordWrap.value
 _RIGHT = Qt.AlignmentFlag.AlignRight.value
 _BOTTOM = Qt.AlignmentFlag.AlignBottom.value
+_GAP, _SMALLEST = 8, 14  # pixels: before an aside, and of a line that shrinks to make room for one
 
 
 @dataclass(frozen=True)
@@ -54,7 +55,7 @@ class Readout(QWidget):
     def paintEvent(self, _: object) -> None:
         top = 0
         with QPainter(self) as painter:
-            for line in self._lines:
+            for line in self._fitted():
                 box = QRect(0, top + line.above, self.width(), self._height(line))
                 painter.setFont(font(line.size, line.bold))
                 painter.setPen(QColor(line.colour))
@@ -71,15 +72,24 @@ class Readout(QWidget):
                     painter.drawText(box.adjusted(0, 0, 0, -2), _RIGHT | _BOTTOM, aside.text)
                 top = box.bottom() + 1
 
+    def _fitted(self) -> list[ReadoutLine]:
+        """The large lines shrink together, if their asides then fit beside them."""
+        pairs = [(line, line.aside) for line in self._lines if line.aside]
+        for size in range(max((line.size for line, _ in pairs), default=0), _SMALLEST - 1, -1):
+            widths = (_width(replace(line, size=size)) + _width(aside) for line, aside in pairs)
+            if max(widths) + _GAP <= self.width():
+                return [replace(line, size=min(line.size, size)) for line in self._lines]
+        return self._lines
+
     def _height(self, line: ReadoutLine) -> int:
         height = _height(_unbroken(line.text) or " ", line.size, line.bold, self.width())
-        if line.aside and _width(line) + _width(line.aside) + line.size > self.width():
+        if line.aside and _width(line) + _width(line.aside) + _GAP > self.width():
             height += self._height(line.aside)
         return height
 
     def _fit(self) -> None:
         if (
-            height := sum(line.above + self._height(line) for line in self._lines)
+            height := sum(line.above + self._height(line) for line in self._fitted())
         ) != self.height():
             self.setFixedHeight(height)
 
