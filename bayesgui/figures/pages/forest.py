@@ -95,8 +95,8 @@ def forest_page(context: ViewContext) -> Iterator[Figure]:
 
     def readout(_: float, height: float) -> str:
         if forest.pooled and round(height) <= 1:
-            _, low, high = forest.pooled.spread
-            return pattern(_INTERVAL, forest.pooled.spread, last_place((high - low) / 4, 1))
+            centre, low, high = forest.pooled.spread
+            return pattern(_INTERVAL, [centre, low, high], last_place((high - low) / 4, 1))
         return _said(forest, element_at(height))
 
     def click(project: Project, _: float, height: float) -> Project:
