@@ -9,6 +9,7 @@ from bayesgui.inference.linear import Linear
 from bayesgui.inference.search.images import mirrored, swapped, turned
 from bayesgui.inference.search.maxima import MAX_MODES, Maxima, climbed, find_maxima, off_bounds
 from bayesgui.inference.search.peak import inverse
+from bayesgui.inference.search.resolution import has_digits
 from bayesgui.inference.search.scans import NEGLIGIBLE, Scan, scan, sharpened
 from bayesgui.inference.search.scatter import COMPARED, cloud, leaders, redrawn
 from bayesgui.model.formula.expression import Array
@@ -161,9 +162,10 @@ class _Audit:
         return np.concatenate(found)
 
     def _climb(self, starts: Array) -> None:
+        maxima, target = self.maxima, self.target
+        starts = starts[has_digits(target, starts)] if starts.size else starts
         if not starts.size:
             return
-        maxima, target = self.maxima, self.target
         starts = np.concatenate([maxima.points[:1], starts])
         points, state = climbed(target, maxima.solver, starts, tolerance=ROUGHLY, steps=ROUGH_STEPS)
         # A maximum that is known keeps its place, unless it is clearly beaten.

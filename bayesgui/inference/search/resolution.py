@@ -26,6 +26,7 @@ COARSE_OPERATIONS, FEWEST_COARSE = 1.5e5, 20
 UNSEEN = 1e-12  # of its greatest square: a term this small has no features
 ENDLESS = 3e7  # more features than this crowd toward a limit, such as a period of zero
 PER_DATUM, FEWEST_ENDLESS = 60, 3000  # how many of those are scanned, slowest first
+LARGEST_ANGLE = 1e7  # in radians, turned across the data: more than any scan reaches
 BREAKS_ACROSS = 200  # values for a break that is not at an x
 
 
@@ -49,6 +50,20 @@ def grid(target: Target, point: Array, index: int, most: int) -> Grid:
     if breaks:
         parts.append(_between_data(target, index, most))
     return Grid(np.unique(np.concatenate(parts)), complete or breaks)
+
+
+def has_digits(target: Target, points: Array) -> np.ndarray:
+    """Whether every angle is small enough to compute. Rounding can flatter a period of 1e-11."""
+    angles = [
+        term.shared(node.args[0])
+        for term in target.problem.terms
+        for node in walk([term.formulas.mean])
+        if term.data.y.size and node.op in ("sin", "cos", "tan")
+    ]
+    largest = np.zeros(len(points))
+    for angle in target.program(angles)(*points.T[..., None]) if angles else ():
+        largest = np.fmax(largest, np.ptp(np.atleast_2d(angle), axis=1))
+    return largest < LARGEST_ANGLE
 
 
 def _coarse(target: Target, point: Array, index: int) -> Array:

@@ -5,6 +5,7 @@ import numpy as np
 from bayesgui.inference.linear import Linear
 from bayesgui.inference.search.ascent import ascend
 from bayesgui.inference.search.maxima import off_bounds
+from bayesgui.inference.search.resolution import has_digits
 from bayesgui.inference.search.scans import scan
 from bayesgui.inference.search.scatter import guesses
 from bayesgui.inference.summaries.undefined import why_undefined
@@ -47,7 +48,7 @@ def first_starts(target: Target) -> Array:
     for index in structure.curved:
         line = scan(linear, off_bounds(target, point[0]), index, SCAN_OPERATIONS)
         top, reached = linear.fitted(line.at(np.array([line.heights.argmax()])))
-        if reached > height:
+        if reached > height and has_digits(target, top)[0]:
             point, height = top, reached
     return np.concatenate([point, *found])
 

@@ -259,3 +259,13 @@ def test_a_ridge_is_followed_over_thirty_decades():
     assert solve(question).marginals["E"].mean == pytest.approx(
         (chances * energies).sum(), rel=2e-3
     )
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_rounding_does_not_flatter_a_tiny_period(seed):
+    x = np.arange(1.0, 169)
+    y = np.random.default_rng(seed).normal(1.6 * np.cos(x / 7) + 1.5 * np.sin(x / 4.3), 2)
+    waves = (f"a{k} * cos(2 * pi * x / P{k}) + b{k} * sin(2 * pi * x / P{k})" for k in (1, 2))
+    free = {n: {} for n in ("a1", "b1", "a2", "b2")} | {"P1": {"start": 44}, "P2": {"start": 27}}
+    question = project(" + ".join(waves), free, "gaussian", width=2, x=x, y=y)
+    assert np.abs(solve(question, peak_only=True).peak.point[4:]).min() > 1e-7
