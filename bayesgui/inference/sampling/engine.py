@@ -24,7 +24,6 @@ ENDLESS = math.log(1e-4)  # the mass per decade, beside the centre's, of a tail 
 # The standard errors aimed at: of a mean or an sd, in sds; of a limit, in itself.
 MOMENT_AIM, FINE_AIM, LIMIT_AIM = 0.01, 4e-4, 1.3e-3
 MOST_FOR_MOMENTS = 60_000  # effective draws
-POLISHING = 0.99  # the progress shown meanwhile
 
 
 def by_particles(
